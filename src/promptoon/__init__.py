@@ -1,0 +1,1 @@
+"""The typed boundary between a Python program and a language model."""

@@ -1,0 +1,126 @@
+"""One step from a Python object toward plain data. Third-party types are known without importing them."""
+
+import dataclasses
+import ipaddress
+import sys
+from collections.abc import Callable
+from datetime import date, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from operator import attrgetter
+from pathlib import PurePath
+from typing import Any, Final, TypeAlias
+from uuid import UUID
+
+from ._models import dump_dataclass, dump_model, is_model
+
+Conversion: TypeAlias = Callable[[Any], object]
+
+UNSUPPORTED: Final = object()
+
+_TEXT_TYPES: Final = (
+    UUID,
+    PurePath,
+    ipaddress.IPv4Address,
+    ipaddress.IPv6Address,
+    ipaddress.IPv4Network,
+    ipaddress.IPv6Network,
+)
+# `str` of a secret is its mask.
+_PYDANTIC_TEXT_TYPES: Final = {
+    "pydantic.types": ("Secret", "SecretStr", "SecretBytes"),
+    "pydantic.networks": ("AnyUrl", "_BaseMultiHostUrl", "NameEmail"),
+    "pydantic_core": ("Url", "MultiHostUrl"),
+}
+# The base class's own method, because a subclass may override it.
+_SCALAR_BASES: Final[dict[type, Conversion]] = {
+    str: str.__str__,
+    int: int.__int__,
+    float: float.__float__,
+    Decimal: Decimal,
+}
+
+
+def find_conversion(kind: type, for_prompt: bool) -> Conversion | None:
+    """Give the function that simplifies instances of `kind`. It may still answer UNSUPPORTED."""
+    if issubclass(kind, Enum):
+        return attrgetter("value")
+    if is_model(kind):
+        return lambda model: dump_model(model, for_prompt)
+    if issubclass(kind, _TEXT_TYPES) or _is_pydantic_text(kind):
+        return str
+    if dataclasses.is_dataclass(kind):
+        return lambda value: dump_dataclass(value, for_prompt)
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return lambda value: dict(zip(value._fields, value, strict=True))
+    if issubclass(kind, (date, time)):
+        return lambda moment: moment.isoformat()
+    if issubclass(kind, timedelta):
+        return _format_timedelta
+    for base, conversion in _SCALAR_BASES.items():
+        if issubclass(kind, base):
+            return conversion
+    if numpy := sys.modules.get("numpy"):
+        if issubclass(kind, numpy.ndarray):
+            return _convert_array
+        if issubclass(kind, numpy.generic):
+            return _convert_numpy_scalar
+    return None
+
+
+def _is_pydantic_text(kind: type) -> bool:
+    return any(
+        issubclass(kind, getattr(sys.modules.get(module), name, ()))
+        for module, names in _PYDANTIC_TEXT_TYPES.items()
+        for name in names
+    )
+
+
+def _format_timedelta(duration: timedelta) -> str:
+    return _format_duration(
+        ((duration.days * 86400 + duration.seconds) * 10**6 + duration.microseconds) * 1000
+    )
+
+
+def _format_duration(nanoseconds: int) -> str:
+    """ISO 8601, with days as the largest unit because months and years have no fixed length."""
+    seconds, fraction = divmod(abs(nanoseconds), 10**9)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    clock = (f"{hours}H" if hours else "") + (f"{minutes}M" if minutes else "")
+    if seconds or fraction or not nanoseconds:
+        clock += f"{seconds}.{fraction:09}".rstrip("0").rstrip(".") + "S"
+    return ("-P" if nanoseconds < 0 else "P") + (f"{days}D" if days else "") + (f"T{clock}" if clock else "")
+
+
+def _convert_array(array: Any) -> object:
+    numpy = sys.modules["numpy"]
+    if array is getattr(sys.modules.get("numpy.ma"), "masked", None):
+        return None
+    if array.ndim == 0:
+        return array[()]
+    if isinstance(array, numpy.matrix):  # Its rows are matrices again, without end.
+        return numpy.asarray(array)
+    # `tolist` would widen short floats, turn fine times into integers and drop a record's field names.
+    return array.tolist() if array.dtype.kind in "biuU" or array.dtype == numpy.float64 else list(array)
+
+
+def _convert_numpy_scalar(value: Any) -> object:
+    numpy = sys.modules["numpy"]
+    code = value.dtype.kind
+    if code in "biu":
+        return value.item()
+    if code == "f":
+        return Decimal(numpy.format_float_scientific(value))
+    if code in "mM" and numpy.isnat(value):
+        return None
+    if code == "M":
+        return str(value)
+    if code == "m" and numpy.datetime_data(value.dtype)[0] == "ns":
+        return _format_duration(int(value.astype("timedelta64[ns]").item()))
+    if code == "m" and isinstance(value.item(), timedelta):
+        return value.item()
+    if value.dtype.names:
+        return {name: value[name] for name in value.dtype.names}
+    return UNSUPPORTED

@@ -1,0 +1,318 @@
+"""TOON text to plain data."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import Any, Final
+
+from . import _columns
+from ._errors import ToonDecodeError, excerpt
+from ._headers import Header, parse_header
+from ._limits import LimitError
+from ._lines import split_lines
+from ._scalars import ParseFloat, parse_scalar
+from ._syntax import Fields, decode_key, find_unquoted, split_cells
+
+# About the memory that one small dict takes.
+_OBJECT_SIZE: Final = 256
+_ABSENT: Final = object()
+
+
+class Reader:
+    """Reads one document by recursive descent.
+
+    In each method `depth` is the indentation depth at which the current line stands, and `level` is the
+    nesting level of the container being filled, 1 at the root. A fault in the current line is raised as a
+    bare ValueError that completes the sentence "expected ...", and `read` adds the position.
+
+    `legacy` adds the recoveries that TOON 4.1 allowed to those of non-strict mode.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        *,
+        indent_size: int,
+        strict: bool,
+        legacy: bool,
+        parse_float: ParseFloat | None,
+        max_depth: int,
+        max_size: int,
+    ) -> None:
+        self.text = text
+        self.strict = strict
+        self.legacy = legacy
+        self.parse_float = parse_float
+        self.max_depth = max_depth
+        self.contents, self.depths, self.numbers, self.gaps = split_lines(text, indent_size, strict)
+        self.depths.append(-1)  # The end of the document closes every scope.
+        self.index = 0
+        self.headers: dict[str, Header] = {}
+        # A header's groups are built again for every row, so they are the one thing that a document
+        # doesn't pay for with its own length. One for each cell, which takes two characters, is free.
+        self.allowance = len(text) // 2 + max_size // _OBJECT_SIZE
+
+    def read(self) -> Any:
+        try:
+            return self.root()
+        except ToonDecodeError:
+            raise
+        except ValueError as error:
+            raise self.error(str(error), self.numbers[self.index]) from error.__cause__
+        except RecursionError:
+            number = self.numbers[min(self.index, len(self.numbers) - 1)]
+            raise self.error("nesting within Python's recursion limit", number) from None
+
+    def error(self, expected: str, number: int) -> ToonDecodeError:
+        return ToonDecodeError(expected, number, self.text.split("\n", number)[number - 1])
+
+    def root(self) -> Any:
+        if not self.contents:
+            return {}
+        if len(self.contents) == 1 and self.legacy:
+            self.depths[0] = 0
+        self.skip_deeper(0)
+        if self.depths[self.index] < 0:
+            return {}
+        line = self.contents[self.index]
+        value: Any
+        if line == "[]":
+            value = []
+            self.index += 1
+        elif line[0] == "[" and (header := self.header(line, keyless=True)):
+            value = self.collection(header, line, 0, 1)
+        elif len(self.contents) == 1 and find_unquoted(line, ":") < 0:
+            return parse_scalar(line, self.parse_float)
+        else:
+            return self.object(0, 1)
+        if self.depths[self.index] >= 0 and not self.legacy:
+            raise ValueError("the end of the document after the root value")
+        return value
+
+    def skip_deeper(self, depth: int) -> None:
+        """Deal with lines that are deeper than `depth` and so belong to no scope."""
+        while self.depths[self.index] > depth:
+            if not self.legacy or find_unquoted(self.contents[self.index], ":") < 0:
+                raise ValueError(f"indentation of at most {depth} levels, found {self.depths[self.index]}")
+            self.index += 1
+
+    def open_scope(self, depth: int) -> int:
+        """Move past a line that opens a scope, and give the depth of the scope's content."""
+        self.index += 1
+        found = self.depths[self.index]
+        if found <= depth + 1:
+            return depth + 1
+        if self.strict:
+            raise ValueError(f"indentation of {depth + 1} levels, found {found}")
+        return found
+
+    def check_level(self, level: int) -> None:
+        if level > self.max_depth:
+            raise ValueError(f"at most {self.max_depth} levels of nesting (max_depth)")
+
+    def object(self, depth: int, level: int) -> dict[str, Any]:
+        contents, depths, parse_float = self.contents, self.depths, self.parse_float
+        result: dict[str, Any] = {}
+        while True:
+            index = self.index
+            if depths[index] != depth:
+                if depths[index] < depth:
+                    return result
+                self.skip_deeper(depth)
+                continue
+            line = contents[index]
+            key, colon, token = line.partition(":")
+            header = None
+            if not key.isidentifier() or not colon:
+                header = self.header(line, keyless=False)
+                key, token = (header.key or "", "") if header else _split_field(line)
+            if key in result and self.strict:
+                raise ValueError(f"distinct keys, found {excerpt(key)} twice")
+            if header:
+                result[key] = self.collection(header, line, depth, level + 1)
+            elif not token:
+                self.check_level(level + 1)
+                result[key] = self.object(self.open_scope(depth), level + 1)
+            else:
+                token = token.lstrip(" ")
+                if token == "[]":
+                    self.check_level(level + 1)
+                    result[key] = []
+                else:
+                    result[key] = parse_scalar(token, parse_float)
+                self.index = index + 1
+
+    def header(self, line: str, keyless: bool) -> Header | None:
+        """Give the line's header, if it has one. `keyless` says whether it may go without a key."""
+        try:
+            header = self.headers.get(line.partition(":")[0]) if ":" in line else None
+            if header is None:
+                bracket = find_unquoted(line, "[")
+                if not 0 <= bracket < find_unquoted(line, ":"):
+                    return None
+                header = parse_header(line, bracket, self.strict, self.max_depth)
+                self.headers[line[: header.end - 1]] = header
+            if header.fields and header.end < len(line):
+                raise ValueError("nothing after a header with a field list")
+            if header.key is None and not keyless:
+                raise ValueError("a key before the header")
+        except ValueError as error:
+            if self.legacy and not isinstance(error, LimitError):
+                return None
+            raise
+        return header
+
+    def collection(self, header: Header, line: str, depth: int, level: int) -> Any:
+        self.check_level(level + header.levels)
+        opening = self.index
+        value: Any
+        if header.end < len(line):
+            value = self.scalars(split_cells(line[header.end :].lstrip(" "), header.delimiter))
+            self.index += 1
+        elif header.keyed:
+            value = self.entries(header, self.open_scope(depth))
+        elif header.fields:
+            value = self.rows(header, self.open_scope(depth))
+        else:
+            value = self.items(self.open_scope(depth), level)
+        if self.depths[self.index] > depth:
+            self.skip_deeper(depth)
+        if self.strict:
+            if self.gaps:
+                self.check_gaps(opening + 1)
+            if str(len(value)) != header.length:
+                declared = header.length if len(header.length) < 20 else excerpt(header.length)
+                expected = f"{declared} {_noun(header, line)}, found {len(value)}"
+                raise self.error(expected, self.numbers[opening])
+        return value
+
+    def check_gaps(self, first: int) -> None:
+        """Refuse a blank line between the line at index `first` and the last line that was read."""
+        position = bisect_left(self.gaps, (first + 1, 0))
+        if position < len(self.gaps) and self.gaps[position][0] < self.index:
+            raise self.error("no blank line between rows or items", self.gaps[position][1])
+
+    def scalars(self, tokens: list[str]) -> list[Any]:
+        parse_float = self.parse_float
+        if len(tokens) >= _columns.MIN_LENGTH:
+            return _columns.parse_column(tokens, parse_float)
+        return [parse_scalar(token, parse_float) for token in tokens]
+
+    def items(self, depth: int, level: int) -> list[Any]:
+        contents, depths = self.contents, self.depths
+        result: list[Any] = []
+        while True:
+            self.skip_deeper(depth)
+            index = self.index
+            if depths[index] < depth or contents[index][:2] not in ("- ", "-"):
+                return result
+            line = contents[index][2:].lstrip(" ")
+            if line and line != "[]" and find_unquoted(line, ":") < 0:
+                result.append(parse_scalar(line, self.parse_float))
+                self.index += 1
+                continue
+            self.check_level(level + 1)
+            if not line:
+                self.index += 1
+                result.append(self.object(depth + 1, level + 1) if self.legacy else {})
+            elif line == "[]":
+                self.index += 1
+                result.append([])
+            elif line[0] == "[" and (header := self.header(line, keyless=True)):
+                if header.fields:
+                    raise ValueError("a key before a header with a field list")
+                result.append(self.collection(header, line, depth, level + 1))
+            else:
+                # The field on a hyphen line stands one level deeper, as the first line of its object.
+                contents[index], depths[index] = line, depth + 1
+                result.append(self.object(depth + 1, level + 1))
+
+    def rows(self, header: Header, depth: int) -> list[dict[str, Any]]:
+        records = self.whole_table(header, self.run_of_lines(depth))
+        while True:
+            self.skip_deeper(depth)
+            if self.depths[self.index] < depth:
+                return records
+            line = self.contents[self.index]
+            if ":" in line and _ends_rows(line, header.delimiter):
+                return records
+            records.append(self.record(header, split_cells(line, header.delimiter)))
+            self.index += 1
+
+    def entries(self, header: Header, depth: int) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        if lines := self.run_of_lines(depth):
+            keys, _, rows = zip(*[line.partition(": ") for line in lines], strict=True)
+            if all(map(str.isidentifier, keys)) and all(rows) and len(set(keys)) == len(keys):
+                result.update(zip(keys, self.whole_table(header, list(rows)), strict=False))
+        while True:
+            self.skip_deeper(depth)
+            if self.depths[self.index] < depth:
+                return result
+            line = self.contents[self.index]
+            if not self.legacy or find_unquoted(line, ":") >= 0:
+                key, row = _split_field(line)
+                if key in result and self.strict:
+                    raise ValueError(f"distinct keys, found {excerpt(key)} twice")
+                result[key] = self.record(header, split_cells(row, header.delimiter) if row else [])
+            self.index += 1
+
+    def record(self, header: Header, tokens: list[str]) -> dict[str, Any]:
+        if len(tokens) == header.width and not header.groups:
+            return dict(zip(header.names, self.scalars(tokens), strict=True))
+        if len(tokens) != header.width and not self.legacy:
+            raise ValueError(f"{header.width} cells, found {len(tokens)}")
+        self.spend(header.groups + max(header.width - len(tokens), 0))
+        return _fill(header.fields, iter(self.scalars(tokens[: header.width])))
+
+    def spend(self, objects: int) -> None:
+        self.allowance -= objects
+        if self.allowance < 0:
+            raise ValueError("rows whose field groups expand to at most max_size")
+
+    def run_of_lines(self, depth: int) -> list[str]:
+        """Give the lines at `depth` from the current one on, if they are enough for the fast path."""
+        depths = self.depths
+        end = self.index
+        while depths[end] == depth:
+            end += 1
+        return self.contents[self.index : end] if end - self.index >= _columns.MIN_LENGTH else []
+
+    def whole_table(self, header: Header, rows: list[str]) -> list[dict[str, Any]]:
+        """Read all the rows a column at a time, or none. Finding a fault is left to the row-by-row path."""
+        cells = _columns.split_rows(rows, header.delimiter, header.width) if rows else None
+        if cells is None:
+            return []
+        try:
+            columns = [self.scalars(cells[first :: header.width]) for first in range(header.width)]
+        except ValueError:
+            return []
+        self.spend(header.groups * len(rows))
+        self.index += len(rows)
+        return _columns.build_records(header.fields, iter(columns), len(rows))
+
+
+def _split_field(line: str) -> tuple[str, str]:
+    colon = find_unquoted(line, ":")
+    if colon < 0:
+        raise ValueError("a key and a colon")
+    return decode_key(line[:colon]), line[colon + 1 :]
+
+
+def _ends_rows(line: str, delimiter: str) -> bool:
+    colon = find_unquoted(line, ":")
+    return colon >= 0 and not 0 <= find_unquoted(line, delimiter) < colon
+
+
+def _fill(fields: Fields, values: Iterator[Any]) -> dict[str, Any]:
+    record = {}
+    for name, group in fields:
+        value = _fill(group, values) if group else next(values, _ABSENT)
+        if value is not _ABSENT:
+            record[name] = value
+    return record
+
+
+def _noun(header: Header, line: str) -> str:
+    if header.fields:
+        return "entries" if header.keyed else "rows"
+    return "values" if header.end < len(line) else "items"

@@ -1,0 +1,200 @@
+"""Any supported Python value to plain data."""
+
+import math
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Set
+from decimal import Decimal
+from typing import Any, Final
+
+from ._conversions import UNSUPPORTED, Conversion, find_conversion
+from ._errors import excerpt
+from ._limits import MAX_DEPTH, MAX_SIZE, out_of_stack, too_deep, too_large
+
+_FINISHED: Final = frozenset({str, int, bool, type(None)})
+_SEQUENCES: Final = (list, tuple, deque)
+
+
+def normalize(
+    value: object,
+    *,
+    default: Callable[[Any], object] | None = None,
+    max_depth: int = MAX_DEPTH,
+    for_prompt: bool = False,
+    max_size: int = MAX_SIZE,
+    unsupported: list[tuple[str, str]] | None = None,
+) -> object:
+    """Convert a value to dict, list, str, int, float, Decimal, bool and None.
+
+    An object that occurs twice may give the same container twice, so treat the result as read-only.
+
+    Args:
+        default: Gives a replacement for an unsupported object, at any depth.
+        for_prompt: Leave out dataclass and Pydantic fields that are marked `repr=False`.
+        unsupported: Selects the rules of `encode`. An unsupported object becomes None, and its type and
+            path are added to this list. An object whose class sets `__toon_refuse__` still raises.
+    """
+    try:
+        return _Normalizer(default, max_depth, max_size, for_prompt, unsupported).value(value, 1)
+    except RecursionError:
+        raise out_of_stack() from None
+
+
+class _Normalizer:
+    """One walk over a value. `level` is the nesting level that a container there has, 1 at the root."""
+
+    def __init__(
+        self,
+        default: Callable[[Any], object] | None,
+        max_depth: int,
+        max_size: int,
+        for_prompt: bool,
+        unsupported: list[tuple[str, str]] | None,
+    ) -> None:
+        self.default = default
+        self.max_depth = max_depth
+        self.max_size = max_size
+        self.for_prompt = for_prompt
+        self.unsupported = unsupported
+        self.conversions: dict[type, Conversion | None] = {dict: None, list: None}
+        self.path: list[str | int] = []
+        self.ancestors: set[int] = set()
+        # Shared references can describe far more values than memory holds. Each container is walked once
+        # for each level it occurs at, and counted every time. It is kept so that its id stays its own.
+        self.seen: dict[tuple[int, int], tuple[object, object, int]] = {}
+        self.total = 0
+
+    def where(self) -> str:
+        steps = (f".{step}" if str(step).isidentifier() else f"[{step!r}]" for step in self.path)
+        return "$" + "".join(steps)
+
+    def count(self, values: int) -> None:
+        self.total += values
+        if self.total > self.max_size:
+            raise too_large(self.max_size)
+
+    def value(self, value: Any, level: int) -> object:
+        kind = type(value)
+        if kind in _FINISHED:
+            return value
+        if kind is float:
+            return value if math.isfinite(value) else None
+        if kind is Decimal:
+            return value if value.is_finite() else None
+        identity = id(value)
+        if known := self.seen.get((identity, level)):
+            self.count(known[2])
+            return known[1]
+        if identity in self.ancestors:
+            raise ValueError(f"circular reference at {self.where()}")
+        self.ancestors.add(identity)
+        before = self.total
+        simpler = value if kind is dict or kind is list else self.simplify(value)
+        result: object
+        if type(simpler) is dict:
+            result = self.mapping(simpler.items(), len(simpler), level)
+        elif type(simpler) is list:
+            result = self.sequence(simpler, level)
+        elif type(simpler) is _Items:
+            result = self.mapping(simpler, len(simpler), level)
+        elif type(simpler) is _Members:
+            result = sorted(self.sequence(simpler, level), key=_sort_key)
+        else:
+            result = self.value(simpler, level)
+        self.ancestors.remove(identity)
+        if self.total > before:
+            self.seen[identity, level] = (value, result, self.total - before)
+        return result
+
+    def simplify(self, value: Any) -> object:
+        """Take an object one step toward plain data."""
+        kind = type(value)
+        if not getattr(kind, "__toon_refuse__", None):
+            if kind not in self.conversions:
+                self.conversions[kind] = find_conversion(kind, self.for_prompt)
+            if conversion := self.conversions[kind]:
+                if (
+                    isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
+                    and value.size > self.max_size
+                ):
+                    raise too_large(self.max_size)
+                if (simpler := conversion(value)) is not UNSUPPORTED:
+                    return simpler
+            elif isinstance(value, _SEQUENCES):
+                return list(value)
+            elif isinstance(value, Mapping):
+                return _Items(value.items())
+            elif isinstance(value, Set):
+                return _Members(value)
+        return self.replace(value)
+
+    def replace(self, value: object) -> object:
+        if self.default is not None:
+            return self.default(value)
+        name = type(value).__qualname__
+        if refusal := getattr(type(value), "__toon_refuse__", None):
+            raise TypeError(f"can't write the {name} at {self.where()} as TOON: {refusal}")
+        if self.unsupported is None:
+            raise TypeError(f"can't write the {name} at {self.where()} as TOON; convert it with default=")
+        self.unsupported.append((name, self.where()))
+        return None
+
+    def enter(self, length: int, level: int) -> None:
+        if level > self.max_depth:
+            raise too_deep(self.max_depth)
+        self.count(length)
+
+    def sequence(self, items: list[Any], level: int) -> list[object]:
+        self.enter(len(items), level)
+        result = list(items)
+        for index, item in enumerate(items):
+            if type(item) not in _FINISHED:
+                self.path.append(index)
+                result[index] = self.value(item, level + 1)
+                self.path.pop()
+        return result
+
+    def mapping(self, items: Iterable[tuple[Any, Any]], length: int, level: int) -> dict[str, object]:
+        self.enter(length, level)
+        result: dict[str, object] = {}
+        for key, item in items:
+            if type(key) is not str:
+                key = self.key(key, level)
+            if key in result:
+                raise ValueError(f"two keys at {self.where()} both become the string {excerpt(key)}")
+            if type(item) not in _FINISHED:
+                self.path.append(key)
+                item = self.value(item, level + 1)
+                self.path.pop()
+            result[key] = item
+        return result
+
+    def key(self, key: object, level: int) -> str:
+        if type(key) in (float, Decimal):
+            return str(key)
+        plain = self.value(key, level)
+        if self.unsupported is not None and plain is None:
+            return str(key)
+        if self.unsupported is None and (plain is None or type(plain) is bool):
+            return {None: "null", True: "true", False: "false"}[plain]
+        return str(tuple(plain) if type(plain) is list else plain)
+
+
+class _Items(list[tuple[Any, Any]]):
+    """The entries of a mapping, whose keys may yet collide."""
+
+
+class _Members(list[Any]):
+    """The members of a set, to be sorted once they are plain."""
+
+
+def _sort_key(value: Any) -> tuple[Any, ...]:
+    if value is None:
+        return (0,)
+    if isinstance(value, str):
+        return (3, value)
+    if isinstance(value, list):
+        return (4, list(map(_sort_key, value)))
+    if isinstance(value, dict):
+        return (5, [(key, _sort_key(item)) for key, item in value.items()])
+    return (1 if isinstance(value, bool) else 2, value)

@@ -1,0 +1,69 @@
+"""The specification's own fixtures, read from the folder that PROMPTOON_TOON_SPEC names."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from promptoon import toon
+
+FOLDER = os.environ.get("PROMPTOON_TOON_SPEC")
+
+pytestmark = pytest.mark.skipif(not FOLDER, reason="PROMPTOON_TOON_SPEC is not set")
+
+
+def read_cases(category):
+    if not FOLDER:
+        return []
+    superseded = json.loads(Path(FOLDER, "superseded.json").read_bytes())["cases"]
+    cases = []
+    for path in sorted(Path(FOLDER, "fixtures", category).glob("*.json")):
+        name = f"{category}/{path.name}"
+        for index, case in enumerate(json.loads(path.read_bytes())["tests"]):
+            case["superseded"] = index in superseded.get(name, ())
+            cases.append(pytest.param(case, id=f"{path.stem}-{index}"))
+    return cases
+
+
+ENCODE = read_cases("encode")
+DECODE = read_cases("decode")
+
+
+def keywords(case):
+    names = {"indent": "indent_size", "indentSize": "indent_size"}
+    return {names.get(name, name): value for name, value in case.get("options", {}).items()}
+
+
+def comparable(value):
+    """Make `==` see key order, and tell booleans from numbers."""
+    if isinstance(value, dict):
+        return ("object", [(key, comparable(item)) for key, item in value.items()])
+    if isinstance(value, list):
+        return [comparable(item) for item in value]
+    return (isinstance(value, bool), value)
+
+
+def test_every_fixture_was_found():
+    assert len(ENCODE) + len(DECODE) == 516
+    assert sum(case.values[0]["superseded"] for case in DECODE) == 4
+
+
+@pytest.mark.parametrize("case", ENCODE)
+def test_writing(case):
+    assert toon.encode(case["input"], case.get("options")) == case["expected"]
+    assert toon.dumps(case["input"], **keywords(case)) == case["expected"]
+
+
+@pytest.mark.parametrize("case", DECODE)
+def test_reading(case):
+    if case.get("shouldError"):
+        with pytest.raises(toon.ToonDecodeError):
+            toon.decode(case["input"], case.get("options"))
+    else:
+        assert comparable(toon.decode(case["input"], case.get("options"))) == comparable(case["expected"])
+    if case.get("shouldError") or case["superseded"]:
+        with pytest.raises(toon.ToonDecodeError):
+            toon.loads(case["input"], **keywords(case))
+    else:
+        assert comparable(toon.loads(case["input"], **keywords(case))) == comparable(case["expected"])

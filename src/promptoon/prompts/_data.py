@@ -1,0 +1,133 @@
+"""Values as TOON or compact JSON, with real fences where they hold untrusted ones.
+
+The codec writes a token in the place of each fence, and the text is then split at the tokens.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import Any, Final
+
+from promptoon.prompts._errors import PromptError, cannot_render
+from promptoon.prompts._fences import Fenced, Fences, Piece, flatten
+from promptoon.prompts._kinds import MASK, is_model, kind_of, shown_fields, stand_in
+from promptoon.toon._encoder import write
+from promptoon.toon._limits import MAX_DEPTH, MAX_SIZE
+from promptoon.toon._values import _Normalizer
+
+Default = Callable[[Any], object]
+
+_TOKEN: Final = re.compile(r"(untrusted_[0-9a-f]{64})")
+_json_scalar: Final = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def write_data(
+    value: object, fences: Fences, *, as_json: bool = False, default: Default | None = None
+) -> str:
+    """`value` as TOON or compact JSON, fenced through `fences` in reading order, with no notice.
+
+    `default` gives a replacement for any object that has no renderer.
+    """
+    return fences.write(render_data(value, "", as_json=as_json, default=default))
+
+
+def render_data(
+    value: object, name: str, *, as_json: bool = False, default: Default | None = None
+) -> list[Piece]:
+    """`value` as it stands in a `:toon` placeholder. `name` starts the path in errors."""
+    data = _Data(name, as_json, default)
+    try:
+        text = data.write(data.value(value, 1))
+    except PromptError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise cannot_render(value, name, f"{str(error).replace(' at $', f' at {name}')}.") from error
+    return [data.fenced.get(chunk, chunk) for chunk in _TOKEN.split(text)] if data.fenced else [text]
+
+
+class _Data(_Normalizer):
+    """The codec's walk, with the rules of prompts applied first."""
+
+    def __init__(self, name: str, as_json: bool, default: Default | None, *, in_fence: bool = False) -> None:
+        super().__init__(default, MAX_DEPTH, MAX_SIZE, for_prompt=True, unsupported=None)
+        self.name = name
+        self.as_json = as_json
+        self.in_fence = in_fence
+        self.fenced: dict[str, Fenced] = {}
+        self.nonce = os.urandom(16).hex()
+
+    def simplify(self, value: Any) -> object:
+        kind = kind_of(value)
+        if kind == "untrusted":
+            return value.value if self.in_fence else self.token(self.inside(value.value))
+        if kind == "prompt":
+            pieces = value._pieces(self.location())
+            if self.in_fence:
+                return flatten(pieces)
+            return "".join([piece if isinstance(piece, str) else self.token(piece.text) for piece in pieces])
+        if kind == "custom":
+            return stand_in(value)
+        if kind == "secret":
+            return MASK
+        if kind == "sequence":
+            return list(value)
+        simpler = super().simplify(value)
+        return _with_renderers(value, simpler) if is_model(type(value)) else simpler
+
+    def replace(self, value: object) -> object:
+        if self.default is None:
+            raise cannot_render(value, self.location())
+        return self.default(value)
+
+    def location(self) -> str:
+        return self.name + self.where().removeprefix("$")
+
+    def inside(self, value: object) -> str:
+        """The text of a fence: a string as it is, and anything else as data."""
+        inner = _Data(self.name, self.as_json, self.default, in_fence=True)
+        inner.path = self.path
+        data = inner.value(value, 1)
+        return data if isinstance(data, str) else inner.write(data)
+
+    def token(self, text: str) -> str:
+        """A word that TOON never quotes. The digest orders sets, and the nonce keeps text from forging it."""
+        digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+        token = f"untrusted_{digest}{self.nonce}"
+        self.fenced[token] = Fenced(text)
+        return token
+
+    def write(self, data: object) -> str:
+        return self.json(data) if self.as_json else write(data)
+
+    def json(self, data: object) -> str:
+        """Unlike `json.dumps`, this keeps a Decimal's digits and leaves tokens unquoted."""
+        if isinstance(data, dict):
+            return "{" + ",".join([f"{self.json(key)}:{self.json(item)}" for key, item in data.items()]) + "}"
+        if isinstance(data, list):
+            return "[" + ",".join([self.json(item) for item in data]) + "]"
+        return str(data) if isinstance(data, Decimal) or data in self.fenced else _json_scalar(data)
+
+
+def _with_renderers(model: Any, dumped: object) -> object:
+    """Put back the fields in which Pydantic's dump took apart an object that has its own renderer."""
+    if model.__pydantic_root_model__:
+        return model.root if _holds_custom(model.root) else dumped
+    if isinstance(dumped, dict):
+        for name, value in shown_fields(model):
+            info = type(model).model_fields.get(name)
+            key = name if name in dumped or info is None else info.serialization_alias
+            if key in dumped and _holds_custom(value):
+                dumped[key] = value
+    return dumped
+
+
+def _holds_custom(value: Any) -> bool:
+    kind = kind_of(value)
+    if kind == "record":
+        return any(_holds_custom(field) for _, field in shown_fields(value))
+    if kind in ("mapping", "set", "sequence"):
+        return any(map(_holds_custom, value.values() if isinstance(value, Mapping) else value))
+    return kind == "custom"

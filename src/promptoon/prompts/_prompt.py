@@ -1,0 +1,175 @@
+"""The immutable result of `prompt`, `system` and `assistant`."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Callable
+from itertools import count
+from typing import ClassVar, Literal, NamedTuple, TypeAlias, TypedDict, final
+
+from promptoon.prompts._errors import PromptError, cannot_render
+from promptoon.prompts._fences import NOTICE, Fences, Piece, merge
+from promptoon.prompts._frozen import Frozen
+
+Role: TypeAlias = Literal["system", "user", "assistant"]
+
+
+class Message(TypedDict):
+    """One chat message, as model SDKs take it."""
+
+    role: Role
+    content: str
+
+
+class Part(NamedTuple):
+    """One filled template: its own strings, and a rendered value between each two of them."""
+
+    role: Role
+    strings: tuple[str, ...]
+    values: tuple[tuple[Piece, ...], ...]
+
+
+@final
+class Prompt(Frozen):
+    """Messages whose values were rendered by rule and whose untrusted values are fenced.
+
+    Build one with `prompt`, `system` or `assistant`, and append with `+`.
+
+    >>> from promptoon import prompt, system
+    >>> (system("Be brief.") + prompt("Add {n}.", n=[1, 2])).messages
+    [{'role': 'system', 'content': 'Be brief.'}, {'role': 'user', 'content': 'Add [1, 2].'}]
+    """
+
+    __slots__ = ("_parts",)
+    __toon_refuse__ = "a Prompt is not data: use its .text, or put it in another prompt"
+    _parts: tuple[Part, ...]
+
+    empty: ClassVar[Prompt]
+    """The prompt with no messages, which is the identity of `+`."""
+
+    UNTRUSTED_NOTICE: ClassVar[str] = NOTICE
+    """The last paragraph of every message that holds a fence."""
+
+    def __init__(self, *parts: Part) -> None:
+        for part in parts:
+            if not isinstance(part, Part):
+                raise TypeError("build a Prompt with prompt(), system() or assistant()")
+        object.__setattr__(self, "_parts", parts)
+
+    @property
+    def messages(self) -> list[Message]:
+        """One new message for each run of parts that share a role."""
+        return self._render(Fences())
+
+    @property
+    def text(self) -> str:
+        """The messages' contents, joined by blank lines."""
+        return "\n\n".join([message["content"] for message in self._render(Fences())])
+
+    def to_message(self) -> Message:
+        """The only message. It is a `PromptError` if there isn't exactly one, or it is blank."""
+        messages = self.to_conversation()
+        if len(messages) > 1:
+            roles = ", ".join(message["role"] for message in messages)
+            raise PromptError(
+                f"Expected one message, found {len(messages)} ({roles}). Use to_conversation()."
+            )
+        return messages[0]
+
+    def to_conversation(self) -> list[Message]:
+        """The messages. It is a `PromptError` if there are none, or one is blank."""
+        messages = self.messages
+        if not messages:
+            raise PromptError("The prompt has no messages.")
+        for number, message in enumerate(messages, 1):
+            if not message["content"].strip():
+                raise PromptError(f"Message {number} ({message['role']}) is blank.")
+        return messages
+
+    def strip_margin(self, margin: str = "|") -> Prompt:
+        """Remove leading blanks and `margin` from each template line that has one. Values are untouched."""
+        if not margin:
+            raise PromptError("The margin can't be empty.")
+        pattern = re.compile(rf"^[^\S\n]*{re.escape(margin)}", re.MULTILINE)
+        return self._edit(lambda text: pattern.sub("", text), margin)
+
+    def dedent(self) -> Prompt:
+        """Remove each template's common indentation, as `textwrap.dedent` does. Values are untouched."""
+        return self._edit(textwrap.dedent)
+
+    def _edit(self, edit: Callable[[str], str], reserved: str = "") -> Prompt:
+        """Apply `edit` to each template, with a character that it doesn't hold in place of each value."""
+        parts = []
+        for part in self._parts:
+            used = set(reserved).union(*part.strings)
+            hole = next(chr(code) for code in count(0xE000) if chr(code) not in used)
+            parts.append(part._replace(strings=tuple(edit(hole.join(part.strings)).split(hole))))
+        return Prompt(*parts)
+
+    def _turns(self) -> list[tuple[Role, list[Piece]]]:
+        """The role and the pieces of each message, before any fence is written."""
+        turns: list[tuple[Role, list[Piece]]] = []
+        for role, strings, values in self._parts:
+            if turns and turns[-1][0] == role:
+                pieces = turns[-1][1]
+                pieces.append("\n\n")
+            else:
+                pieces = []
+                turns.append((role, pieces))
+            for string, value in zip(strings, values, strict=False):
+                pieces.append(string)
+                pieces += value
+            pieces.append(strings[-1])
+        return turns
+
+    def _pieces(self, path: str) -> list[Piece]:
+        """The content of this prompt as a value at `path` in another."""
+        turns = self._turns()
+        if len(turns) > 1:
+            roles = ", ".join(role for role, _ in turns)
+            raise cannot_render(self, path, f"it has several roles ({roles}). Append it with + instead.")
+        return turns[0][1] if turns else []
+
+    def _render(self, fences: Fences) -> list[Message]:
+        """The messages, fenced through `fences`."""
+        messages: list[Message] = []
+        for role, pieces in self._turns():
+            before = fences.count
+            content = fences.write(pieces)
+            if fences.count > before:
+                content = f"{content}\n\n{NOTICE}"
+            messages.append({"role": role, "content": content})
+        return messages
+
+    def _content(self) -> tuple[tuple[Role, tuple[Piece, ...]], ...]:
+        return tuple((role, tuple(merge(pieces))) for role, pieces in self._turns())
+
+    def __add__(self, other: Prompt) -> Prompt:
+        if not isinstance(other, Prompt):
+            return NotImplemented
+        return Prompt(*self._parts, *other._parts)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Prompt):
+            return NotImplemented
+        return self._content() == other._content()
+
+    def __hash__(self) -> int:
+        return hash(self._content())
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        turns = [
+            f"{role}: {''.join(p if isinstance(p, str) else '<untrusted>' for p in pieces)!r}"
+            for role, pieces in self._turns()
+        ]
+        return f"Prompt({', '.join(turns)})"
+
+    def __reduce__(self) -> tuple[type[Prompt], tuple[Part, ...]]:
+        return Prompt, self._parts
+
+
+Prompt.empty = Prompt()

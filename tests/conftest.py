@@ -1,0 +1,37 @@
+import os
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+from hypothesis import settings
+
+from tests.server import ScriptedServer
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    # DSPy reads both on import, which happens while tests are collected.
+    cache = tempfile.TemporaryDirectory(prefix="dspy-cache-")
+    config.add_cleanup(cache.cleanup)
+    os.environ["DSPY_CACHEDIR"] = cache.name
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+
+
+@pytest.fixture
+def server() -> Iterator[ScriptedServer]:
+    with ScriptedServer() as server:
+        yield server
+
+
+@pytest.fixture
+def lm(server: ScriptedServer) -> Iterator[Any]:
+    """A real `dspy.LM` on the scripted server, with no cache and no retries."""
+    import dspy
+
+    lm = dspy.LM("openai/m", api_base=server.url, api_key="x", model_type="chat", cache=False, num_retries=0)
+    yield lm
+    if hasattr(lm, "close"):
+        lm.close()

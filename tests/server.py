@@ -1,0 +1,154 @@
+"""A scripted OpenAI-compatible chat-completions server on loopback."""
+
+import json
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+Json = dict[str, Any]
+
+PROMPT_TOKENS = 10  # The usage reported for each request,
+REPLY_TOKENS = 5  # and for each choice in it.
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One choice. With a `status` other than 200 it is an HTTP error, whose message is `text`.
+
+    A tool call is `{"name": ..., "arguments": {...}}`, or a dict in OpenAI's own form.
+    `chunks` is the exact split of a streamed `text`, which otherwise comes three characters at a time.
+    """
+
+    text: str | None
+    finish_reason: str = "stop"
+    tool_calls: list[Json] | None = None
+    reasoning: str | None = None
+    chunks: list[str] | None = None
+    status: int = 200
+
+
+class ScriptedServer:
+    """Answers with the queued replies, one for each choice asked for, and then by calling `responder`."""
+
+    def __init__(self) -> None:
+        self.requests: list[Json] = []
+        self.responder: Callable[[Json], str | Reply] | None = None
+        self._queue: deque[str | Reply] = deque()
+        self._http = _Server(("127.0.0.1", 0), _Handler)
+        self._http.script = self
+        self._thread = threading.Thread(target=self._http.serve_forever, args=(0.005,), daemon=True)
+        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+
+    def __enter__(self) -> "ScriptedServer":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self._http.shutdown()
+        self._http.server_close()
+        self._thread.join()
+
+    def reply(self, *replies: str | Reply) -> None:
+        self._queue.extend(replies)
+
+    def next_reply(self, body: Json) -> Reply:
+        try:
+            reply = self._queue.popleft()
+        except IndexError:
+            reply = self.responder(body) if self.responder else Reply("no reply was scripted", status=400)
+        return Reply(reply) if isinstance(reply, str) else reply
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+    script: ScriptedServer
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+    disable_nagle_algorithm = True
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path != "/v1/chat/completions":
+            self._send_error(Reply(f"no such path: {self.path}", status=404))
+            return
+        self.server.script.requests.append(body)
+        replies = [self.server.script.next_reply(body) for _ in range(body.get("n") or 1)]
+        if failures := [reply for reply in replies if reply.status != 200]:
+            self._send_error(failures[0])
+        elif body.get("stream"):
+            events = [*map(json.dumps, _chunks(body, replies)), "[DONE]"]
+            self._send(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
+        else:
+            self._send(200, "application/json", json.dumps(_completion(body, replies)))
+
+    def _send_error(self, reply: Reply) -> None:
+        self._send(reply.status, "application/json", json.dumps({"error": {"message": reply.text}}))
+
+    def _send(self, status: int, content_type: str, content: str) -> None:
+        data = content.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Connection", "close")
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+def _completion(body: Json, replies: list[Reply]) -> Json:
+    choices = []
+    for index, reply in enumerate(replies):
+        message: Json = {"role": "assistant", "content": reply.text}
+        if reply.reasoning:
+            message["reasoning_content"] = reply.reasoning
+        if reply.tool_calls:
+            message["tool_calls"] = _tool_calls(reply)
+        choices.append({"index": index, "message": message, "finish_reason": reply.finish_reason})
+    return _envelope(body, "chat.completion") | {"choices": choices, "usage": _usage(replies)}
+
+
+def _chunks(body: Json, replies: list[Reply]) -> Iterator[Json]:
+    envelope = _envelope(body, "chat.completion.chunk")
+    for index, reply in enumerate(replies):
+        text = reply.text or ""
+        deltas: list[Json] = [{"role": "assistant"}]
+        if reply.reasoning:
+            deltas.append({"reasoning_content": reply.reasoning})
+        deltas += [
+            {"content": piece} for piece in reply.chunks or [text[i : i + 3] for i in range(0, len(text), 3)]
+        ]
+        deltas += [{"tool_calls": [{"index": i, **call}]} for i, call in enumerate(_tool_calls(reply))]
+        for delta in deltas:
+            yield envelope | {"choices": [{"index": index, "delta": delta, "finish_reason": None}]}
+        yield envelope | {"choices": [{"index": index, "delta": {}, "finish_reason": reply.finish_reason}]}
+    if (body.get("stream_options") or {}).get("include_usage"):
+        yield envelope | {"choices": [], "usage": _usage(replies)}
+
+
+def _tool_calls(reply: Reply) -> list[Json]:
+    calls = []
+    for index, call in enumerate(reply.tool_calls or []):
+        if "function" not in call:
+            call = {"function": {"name": call["name"], "arguments": json.dumps(call["arguments"])}}
+        calls.append({"id": f"call_{index}", "type": "function", **call})
+    return calls
+
+
+def _envelope(body: Json, kind: str) -> Json:
+    return {"id": "chatcmpl-1", "object": kind, "created": 0, "model": body["model"]}
+
+
+def _usage(replies: list[Reply]) -> Json:
+    written = REPLY_TOKENS * len(replies)
+    return {
+        "prompt_tokens": PROMPT_TOKENS,
+        "completion_tokens": written,
+        "total_tokens": PROMPT_TOKENS + written,
+    }

@@ -1,0 +1,158 @@
+"""Time the codec against its peers, all in one process.
+
+    python -m benchmarks.codec            # the speed tables
+    python -m benchmarks.codec --scaling  # time and memory for ten times the input
+
+Each figure is the least process CPU time over several rounds, and every round runs each peer in turn.
+"""
+
+import argparse
+import gc
+import importlib
+import json
+import platform
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from typing import Any, TypeAlias
+
+import pydantic
+
+from benchmarks import datasets
+from promptoon import toon
+
+Call: TypeAlias = Callable[[], object]
+Codec: TypeAlias = tuple[Callable[[Any], str], Callable[[str], Any]]
+
+BASELINE = "toon-format"
+# The distribution, its module, and the names of its two functions.
+PEERS = [
+    (BASELINE, "toon_format", "dumps", "loads"),
+    ("dspy-toon", "dspy_toon", "encode", "decode"),
+    ("toons", "toons", "dumps", "loads"),
+    ("ctoon", "ctoon", "dumps", "loads"),
+]
+SAMPLE_SECONDS = 0.02
+
+
+class Employee(pydantic.BaseModel):
+    id: int
+    name: str
+    email: str
+    team: str
+    rate: float
+    active: bool
+
+
+def load_codecs() -> dict[str, Codec]:
+    codecs: dict[str, Codec] = {"promptoon": (toon.dumps, toon.loads)}
+    for name, module_name, write, read in PEERS:
+        module = importlib.import_module(module_name)
+        codecs[name] = (getattr(module, write), getattr(module, read))
+    codecs["json"] = (json.dumps, json.loads)
+    return codecs
+
+
+def sample(call: Call, repeats: int) -> float:
+    gc.collect()
+    start = time.process_time()
+    for _ in range(repeats):
+        call()
+    return (time.process_time() - start) / repeats
+
+
+def best_times(calls: dict[str, Call], rounds: int) -> dict[str, float]:
+    repeats = {name: max(1, int(SAMPLE_SECONDS / max(sample(call, 1), 1e-6))) for name, call in calls.items()}
+    samples = [{name: sample(call, repeats[name]) for name, call in calls.items()} for _ in range(rounds)]
+    return {name: min(times[name] for times in samples) for name in calls}
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def print_speeds(label: str, calls: dict[str, Call], rounds: int) -> None:
+    times = best_times(calls, rounds)
+    print_row(label, *(f"{took * 1000:.3g} ms, {times[BASELINE] / took:.1f}x" for took in times.values()))
+
+
+def compare(rounds: int) -> None:
+    codecs = load_codecs()
+    gc.freeze()  # Otherwise each collection would walk everything that DSPy imported.
+    print(f"Python {platform.python_version()};", ", ".join(f"{name} {version(name)}" for name, *_ in PEERS))
+    print_header("encode", *codecs)
+    for label, data in datasets.DATASETS.items():
+        print_speeds(label, {name: partial(write, data) for name, (write, _) in codecs.items()}, rounds)
+
+    models = [Employee(**row) for row in datasets.flat_table(5000)["employees"]]
+    calls: dict[str, Call] = {
+        name: partial(write_dumped, write, models) for name, (write, _) in codecs.items()
+    }
+    # These two take models as they are.
+    calls |= {name: partial(codecs[name][0], models) for name in ("promptoon", "dspy-toon")}
+    print_speeds("Pydantic models", calls, rounds)
+
+    print_header("decode", *codecs)
+    for label, data in datasets.DATASETS.items():
+        calls = {name: partial(read, write(data)) for name, (write, read) in codecs.items()}
+        if wrong := [name for name, call in calls.items() if call() != data]:
+            raise SystemExit(f"{', '.join(wrong)} changed the {label} in a round trip")
+        print_speeds(label, calls, rounds)
+
+
+def write_dumped(write: Callable[[Any], str], models: list[Employee]) -> str:
+    return write([model.model_dump() for model in models])
+
+
+def peak_memory(call: Call) -> int:
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def scale(rounds: int) -> None:
+    print_header("2,000 to 20,000 records", "encode time", "encode memory", "decode time", "decode memory")
+    for build in (
+        datasets.flat_table,
+        datasets.keyed_table,
+        datasets.quoted_table,
+        datasets.orders,
+        datasets.logs,
+    ):
+        values = {"small": build(2000), "large": build(20_000)}
+        writes: dict[str, Call] = {size: partial(toon.dumps, value) for size, value in values.items()}
+        reads: dict[str, Call] = {
+            size: partial(toon.loads, toon.dumps(value)) for size, value in values.items()
+        }
+        gc.freeze()
+        ratios = []
+        for calls in (writes, reads):
+            times = best_times(calls, rounds)
+            ratios += [
+                times["large"] / times["small"],
+                peak_memory(calls["large"]) / peak_memory(calls["small"]),
+            ]
+        print_row(build.__name__.replace("_", " "), *(f"{ratio:.1f}x" for ratio in ratios))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Time the TOON codec against its peers.")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--scaling", action="store_true", help="measure growth with input size instead")
+    arguments = parser.parse_args()
+    (scale if arguments.scaling else compare)(arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()

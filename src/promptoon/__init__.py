@@ -1,1 +1,74 @@
 """The typed boundary between a Python program and a language model."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Final
+
+from promptoon import toon
+
+
+if TYPE_CHECKING:
+    from promptoon.adapter import (
+        LocalLM,
+        ToonAdapter,
+        ask,
+        ask_async,
+        enable_toon_streaming,
+        is_streaming_enabled,
+    )
+    from promptoon.prompts import (
+        Prompt,
+        Promptable,
+        PromptError,
+        PromptTemplate,
+        Untrusted,
+        assistant,
+        prompt,
+        register_renderer,
+        system,
+    )
+    from promptoon.replies import ReplyError, ReplyEvent, ReplyFormat
+    from promptoon.toon import ToonDecodeError, decode, encode
+
+__all__ = [
+    "LocalLM",
+    "Prompt",
+    "PromptError",
+    "PromptTemplate",
+    "Promptable",
+    "ReplyError",
+    "ReplyEvent",
+    "ReplyFormat",
+    "ToonAdapter",
+    "ToonDecodeError",
+    "Untrusted",
+    "ask",
+    "ask_async",
+    "assistant",
+    "decode",
+    "enable_toon_streaming",
+    "encode",
+    "is_streaming_enabled",
+    "prompt",
+    "register_renderer",
+    "system",
+    "toon",
+]
+
+# Lightest first, so that a name loads Pydantic or DSPy only if it needs them.
+_PARTS: Final = ("toon", "prompts", "replies", "adapter")
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for part in _PARTS:
+                module = import_module(f"{__name__}.{part}")
+                if hasattr(module, name):
+                    globals()[name] = getattr(module, name)
+                    return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,252 @@
+"""A grammar for the replies of a shape. It fixes structure, types and choices, and never a count:
+made to fit a count, models drop or invent rows."""
+
+import json
+from typing import Final
+
+from promptoon.replies._layout import header_fields
+from promptoon.replies._notation import Rules, Syntax, either, literal, optional, repeated, sequence
+from promptoon.replies._shape import (
+    Anything,
+    Choice,
+    Columns,
+    Cycle,
+    Items,
+    Map,
+    Record,
+    Scalar,
+    Shape,
+    Union,
+    branches,
+    columns,
+    is_kind,
+    is_primitive,
+    leaves,
+)
+from promptoon.replies._terminals import Place, primitive
+from promptoon.toon._syntax import encode_key, format_fields
+
+_TEXT: Final = Scalar("text")
+_ANY: Final = Anything()
+_ANY_PRIMITIVE: Final = Union([_TEXT, Scalar("number"), Scalar("boolean"), Scalar("null")])
+_ANY_LIST: Final = Items(_ANY)
+_ANY_MAP: Final = Map(_TEXT, _ANY)
+_UNROLLED_LEVELS: Final = 10
+"""A grammar can't count spaces, so below this level of indentation a recursive type goes on in JSON."""
+
+
+def grammar(shape: Shape, syntax: Syntax, *, as_json: bool, exact_counts: bool) -> str:
+    rules = Rules()
+    json_rules = _Json(rules)
+    start = json_rules.value(shape) if as_json else _Toon(rules, json_rules, exact_counts).reply(shape)
+    return rules.write(sequence(start, optional(rules.token(literal("\n")))), syntax)
+
+
+def text_grammar(syntax: Syntax) -> str:
+    rules = Rules()
+    return rules.write(rules.token(r"[^\x00]+"), syntax)
+
+
+def _split(shape: Shape) -> tuple[Shape | None, list[Shape]]:
+    """The single values that a shape allows, and its containers."""
+    found = branches(shape)
+    if any(isinstance(branch, Anything) for branch in found):
+        return _ANY_PRIMITIVE, [_ANY_LIST, _ANY_MAP]
+    singles: list[Shape] = [branch for branch in found if isinstance(branch, Scalar | Choice)]
+    return Union(singles) if singles else None, [branch for branch in found if branch not in singles]
+
+
+def _listed(parts: list[str], more: str, separator: str) -> str:
+    """Fixed parts, then any number of `more`; at least one in all."""
+    first, *others = parts or [more]
+    tail = repeated(sequence(separator, more)) if more else ""
+    return sequence(first, *(sequence(separator, part) for part in others), tail)
+
+
+def _may_be_empty(shape: Shape) -> bool:
+    if isinstance(shape, Record):
+        return not any(each.required for each in shape.fields)
+    return not shape.limits.get("min_length") and not (isinstance(shape, Items) and shape.fixed)
+
+
+def _members(rules: Rules, record: Record, firsts: list[str], laters: list[str]) -> str:
+    """A record's fields in order, one at least. A field is spelt one way when first, another when later."""
+    required = [each.required for each in record.fields]
+    laters = [
+        later if needed else optional(later) for later, needed in zip(laters, required, strict=False)
+    ] + [repeated(later) for later in laters[len(required) :]]
+    forms, tail = [], ""
+    for index in reversed(range(len(firsts))):
+        extra = laters[index] if index == len(required) else ""
+        if not any(required[:index]):
+            forms.append(sequence(firsts[index], extra, tail))
+        tail = sequence(laters[index], tail)
+        if not any(required[: index + 1]):
+            tail = rules.rule(tail, tail.__str__)
+    return either(*reversed(forms))
+
+
+class _Json:
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._comma = rules.token('"," " "?')
+        self._colon = rules.token('":" " "?')
+
+    def value(self, shape: Shape) -> str:
+        single, containers = _split(shape)
+        forms = [primitive(self._rules, single, "json")] if single else []
+        return either(*forms, *map(self.container, containers))
+
+    def container(self, shape: Shape) -> str:
+        return self._rules.rule(("json", shape), lambda: self._container(shape))
+
+    def _container(self, shape: Shape) -> str:
+        inside, ends = "", "{}"
+        if isinstance(shape, Items):
+            ends = "[]"
+            if shape.members:
+                more = self.value(shape.item) if shape.item else ""
+                inside = _listed([self.value(each) for each in shape.fixed], more, self._comma)
+        elif isinstance(shape, Map):
+            inside = _listed([], self._pair(self._key(shape.key), shape.value), self._comma)
+        elif isinstance(shape, Record) and (shape.fields or shape.extra):
+            keys = [
+                self._rules.token(literal(json.dumps(each.key, ensure_ascii=False))) for each in shape.fields
+            ]
+            pairs = [self._pair(key, each.shape) for key, each in zip(keys, shape.fields, strict=True)]
+            pairs += [self._pair(self._key(_TEXT), shape.extra)] if shape.extra else []
+            inside = _members(self._rules, shape, pairs, [sequence(self._comma, pair) for pair in pairs])
+        opening, closing = (self._rules.token(literal(end)) for end in ends)
+        return sequence(opening, optional(inside) if inside and _may_be_empty(shape) else inside, closing)
+
+    def _pair(self, key: str, value: Shape) -> str:
+        return sequence(key, self._colon, self.value(value))
+
+    def _key(self, shape: Shape) -> str:
+        forms = []
+        for branch in branches(shape):
+            form = primitive(self._rules, branch, "json")
+            if isinstance(branch, Choice):
+                labels = (each.label for each in branch.options)
+                keys = (label if isinstance(label, str) else json.dumps(label) for label in labels)
+                form = either(*(literal(json.dumps(key, ensure_ascii=False)) for key in keys))
+            elif any(is_kind(branch, kind) for kind in ("integer", "number", "decimal", "boolean", "null")):
+                form = sequence(literal('"'), form, literal('"'))
+            forms.append(form)
+        return self._rules.token(either(*forms))
+
+
+class _Toon:
+    """Each line is one token that begins with its line break. `lead` is all that precedes a key or value."""
+
+    def __init__(self, rules: Rules, json_rules: _Json, exact_counts: bool) -> None:
+        self._rules = rules
+        self._json = json_rules
+        self._count = '("0" | [1-9] [0-9]{0,8})' if exact_counts else '"N"'
+
+    def reply(self, shape: Shape) -> str:
+        return self._keyless(shape, "", 0, 0)
+
+    def _line(self, *parts: str) -> str:
+        return self._rules.token(*parts)
+
+    def _keyless(self, shape: Shape, lead: str, level: int, field_level: int) -> str:
+        """The whole reply, or a list item."""
+        single, containers = _split(shape)
+        forms = [self._line(lead, primitive(self._rules, single, "item"))] if single else []
+        for each in containers:
+            if self._needs_json(shape, each, level):
+                forms.append(sequence(self._line(lead) if lead else "", self._json.container(each)))
+            elif isinstance(each, Items):
+                forms += self._list(each, lead, level, tables=not lead)
+                forms += [self._line(lead, '"[]"')] if _may_be_empty(each) else []
+                forms += [self._line(lead, '"["', self._count, '"]:"')] if _may_be_empty(each) else []
+            else:
+                forms += self._object(each, lead, field_level)
+                forms += [] if lead else self._keyed_table(each, lead, level)
+                if _may_be_empty(each):
+                    forms += [self._line(lead, '"{}"')]
+                    forms += [self._line(_new_line(level), '"-"')] if lead else []
+        return either(*forms)
+
+    def _needs_json(self, shape: Shape, container: Shape, level: int) -> bool:
+        deep = level >= _UNROLLED_LEVELS and _has_cycle(shape)
+        return deep or container in (_ANY_LIST, _ANY_MAP)
+
+    def _field(self, shape: Shape, key: str, level: int) -> str:
+        return self._rules.rule(("field", shape, key, level), lambda: self._field_forms(shape, key, level))
+
+    def _field_forms(self, shape: Shape, key: str, level: int) -> str:
+        single, containers = _split(shape)
+        forms = [self._value_line(key, single, "field")] if single else []
+        for each in containers:
+            if self._needs_json(shape, each, level):
+                forms.append(sequence(self._line(key, '": "'), self._json.container(each)))
+            elif isinstance(each, Items):
+                forms += self._list(each, key, level, tables=True)
+                forms += [self._line(key, '": []"')] if _may_be_empty(each) else []
+            else:
+                bodies = self._object(each, _new_line(level + 1), level + 1)
+                forms += [sequence(self._line(key, '":"'), body) for body in bodies]
+                forms += self._keyed_table(each, key, level)
+                forms += [self._line(key, '":" " {}"?')] if _may_be_empty(each) else []
+        return either(*forms)
+
+    def _value_line(self, key: str, shape: Shape, place: Place) -> str:
+        return self._line(key, '": "', primitive(self._rules, shape, place))
+
+    def _object(self, shape: Shape, lead: str, level: int) -> list[str]:
+        """Its forms with one field at least."""
+        if isinstance(shape, Map):
+            key = primitive(self._rules, shape.key, "key")
+            first, later = (
+                self._field(shape.value, sequence(each, key), level) for each in (lead, _new_line(level))
+            )
+            return [sequence(first, repeated(later))]
+        assert isinstance(shape, Record)
+        keyed = [(literal(encode_key(each.key)), each.shape) for each in shape.fields]
+        keyed += [(primitive(self._rules, _TEXT, "key"), shape.extra)] if shape.extra else []
+        firsts, laters = (
+            [self._field(value, sequence(start, key), level) for key, value in keyed]
+            for start in (lead, _new_line(level))
+        )
+        return [_members(self._rules, shape, firsts, laters)] if keyed else []
+
+    def _list(self, shape: Items, key: str, level: int, *, tables: bool) -> list[str]:
+        """Its forms with a header."""
+        if not shape.members:
+            return []
+        bracket = sequence(key, '"["', self._count, '"]"')
+        if all(map(is_primitive, shape.members)):
+            fixed = [primitive(self._rules, each, "cell") for each in shape.fixed]
+            more = primitive(self._rules, shape.item, "cell") if shape.item else ""
+            return [self._line(bracket, '": "', _listed(fixed, more, '","'))]
+        if tables and not shape.fixed and (header := columns(shape.item)):
+            return [self._table(shape, bracket, header, _new_line(level + 1))]
+        dash = sequence(_new_line(level + 1), '"- "')
+        items = [self._item(each, dash, level + 1) for each in shape.members]
+        listed = _listed(items[: len(shape.fixed)], items[-1] if shape.item else "", "")
+        return [sequence(self._line(bracket, '":"'), listed)]
+
+    def _item(self, shape: Shape, dash: str, level: int) -> str:
+        return self._rules.rule(("item", shape, level), lambda: self._keyless(shape, dash, level, level + 1))
+
+    def _keyed_table(self, shape: Shape, key: str, level: int) -> list[str]:
+        if not isinstance(shape, Map) or not (header := columns(shape.value)):
+            return []
+        row_key = sequence(_new_line(level + 1), primitive(self._rules, shape.key, "key"), '": "')
+        return [self._table(shape, sequence(key, '"["', self._count, '":]"'), header, row_key)]
+
+    def _table(self, shape: Shape, bracket: str, header: Columns, row_lead: str) -> str:
+        cells = [primitive(self._rules, each.shape, "cell") for each in leaves(header)]
+        row = self._line(row_lead, _listed(cells, "", '","'))
+        head = self._line(bracket, literal(f"{format_fields(header_fields(header))}:"))
+        return sequence(head, "" if _may_be_empty(shape) else row, repeated(row))
+
+
+def _new_line(level: int) -> str:
+    return literal("\n" + "  " * level)
+
+
+def _has_cycle(shape: Shape) -> bool:
+    return isinstance(shape, Cycle) or (isinstance(shape, Union) and any(map(_has_cycle, shape.branches)))

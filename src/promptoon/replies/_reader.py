@@ -1,0 +1,119 @@
+"""Reads a whole reply: its envelope, its outline, then its types."""
+
+import logging
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Final
+
+from promptoon.replies._binding import Binder, validated
+from promptoon.replies._envelope import Envelope
+from promptoon.replies._errors import ReplyError
+from promptoon.replies._nodes import Node, Text
+from promptoon.replies._outline import Names, Outline
+from promptoon.replies._shape import Shape
+
+Entities = Mapping[str, str]
+"""The character references that this call's fences introduced, and what each stands for."""
+
+_LOG: Final = logging.getLogger("promptoon.replies")
+_ENTITY: Final = re.compile(r"&#?\w+;")
+_CUT_OFF: Final = (
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+)
+_STOPPED: Final = (
+    "content_filter",
+    "safety",
+    "recitation",
+    "refusal",
+    "error",
+    "abort",
+    "canceled",
+    "incomplete",
+)
+
+
+def restorer(entities: Entities) -> Callable[[str], str]:
+    def restore(text: str) -> str:
+        return _ENTITY.sub(lambda match: entities.get(match[0], match[0]), text) if "&" in text else text
+
+    return restore if entities else str
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: Any
+    data: Any
+    """What the reply said, before validators changed it."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    shape: Shape
+    placeholders: frozenset[str]
+    is_text: bool
+    ignore_counts: bool
+    max_size: int
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.shape)
+
+    def binder(self, entities: Entities) -> Binder:
+        return Binder(self.placeholders, not self.ignore_counts, restorer(entities))
+
+    def check_size(self, size: int) -> None:
+        if size > self.max_size:
+            raise ReplyError(f"the reply is longer than the limit of {self.max_size:,} characters")
+
+    def read(self, text: str, finish_reason: str | None, entities: Entities) -> Reading:
+        if not isinstance(text, str):
+            raise TypeError(f"a reply is a str, not {type(text).__name__}")
+        check_finish(text, finish_reason)
+        try:
+            self.check_size(len(text))
+            return self._read(text, entities)
+        except ReplyError as error:
+            error.reply = text
+            raise
+
+    def _read(self, text: str, entities: Entities) -> Reading:
+        envelope = Envelope(fenced=not self.is_text)
+        body = envelope.feed(text) + envelope.close()
+        binder = self.binder(entities)
+        binder.departures += [(1, what) for what in envelope.removed]
+        node: Node
+        if self.is_text:
+            if not body.strip():
+                raise ReplyError("the reply is empty")
+            node = Text([body.rstrip()], 1)
+        else:
+            outline = Outline(self.shape, self.names, envelope.lines_before + 1)
+            outline.lines, outline.closed = body.replace("\r\n", "\n").removesuffix("\r").split("\n"), True
+            node = outline.result()
+            binder.departures += outline.departures
+        try:
+            data = binder.data(node, self.shape, ())
+            value = validated(data, node, self.shape, ())
+        except ReplyError:
+            if body.strip():
+                raise
+            raise ReplyError("the reply is empty") from None
+        if _LOG.isEnabledFor(logging.DEBUG):
+            for line, what in binder.departures:
+                _LOG.debug("accepted %s%s", what, f" at line {line}" if line else "")
+        return Reading(value, data)
+
+
+def check_finish(text: str, reason: str | None) -> None:
+    # Some SDKs give an enum member.
+    name = str(getattr(reason, "name", reason)).lower()
+    if name in _CUT_OFF:
+        raise ReplyError("the reply was cut off by the token limit (max_tokens)", reply=text)
+    if name in _STOPPED:
+        raise ReplyError(f"the reply was cut off before its end ({name})", reply=text)

@@ -1,0 +1,124 @@
+"""Grammar expressions for single values."""
+
+import json
+import math
+from typing import Final, Literal
+
+from promptoon.replies._notation import Rules, either, literal, optional, sequence
+from promptoon.replies._shape import Choice, Scalar, Shape, branches
+from promptoon.replies._wording import spell
+from promptoon.toon._syntax import encode_key, encode_string, quote
+
+Place = Literal["field", "item", "cell", "key", "json"]
+
+_CONTROLS: Final = r"\x00-\x1f"
+# What unquoted text can't hold. Quoted text can hold anything.
+_RESERVED: Final[dict[Place, str]] = {
+    "field": "",
+    "item": r"\x3a",
+    "cell": r"\x22\x2c",
+    "key": r"\x22\x3a\x5b\x7b",
+}
+# Space, quote, #, -, ., <, brackets and the ellipsis would start syntax or a copied placeholder.
+_NEVER_FIRST: Final = r"\x20\x22\x23\x2d\x2e\x3c\x5b\x7b\u2026\ufeff"
+_HEX: Final = "[0-9a-fA-F]"
+_STRING: Final = rf'"\"" ([^\x22\x5c{_CONTROLS}] | "\\" ([\x22\x5cnrt] | "u" ([0-9a-cA-CeEfF] {_HEX} | [dD] [0-7]) {_HEX}{{2}}))* "\""'
+_WHOLE: Final = '("0" | [1-9] [0-9]*)'
+_EXPONENT: Final = r'[eE] [\x2b\x2d]? ([012]? [0-9]{1,2} | "30" [0-7])'
+_NUMBER: Final = (
+    f'({_WHOLE} ("." [0-9]+)? | [1-9] ("." [0-9]+)? {_EXPONENT} | "1" ("." [0-6] [0-9]*)? "e+308")'
+)
+_YEAR: Final = '([1-9] [0-9]{3} | "0" ([1-9] [0-9]{2} | "0" ([1-9] [0-9] | "0" [1-9])))'
+_FOURTH: Final = '("0" [48] | [2468] [048] | [13579] [26])'
+_DAY: Final = (
+    '(("0" [1-9] | "1" [0-2]) "-" ("0" [1-9] | "1" [0-9] | "2" [0-8])'
+    ' | ("0" [13-9] | "1" [0-2]) "-" ("29" | "30") | ("0" [13578] | "1" [02]) "-31")'
+)
+_DATE: Final = f'({_YEAR} "-" {_DAY} | ([0-9]{{2}} {_FOURTH} | {_FOURTH} "00") "-02-29")'
+_MINUTE: Final = '([01] [0-9] | "2" [0-3]) ":" [0-5] [0-9]'
+_FRACTION: Final = '("." [0-9]{1,6})?'
+_CLOCK: Final = f'{_MINUTE} (":" [0-5] [0-9] {_FRACTION})?'
+_OFFSET: Final = rf'("Z" | [\x2b\x2d] {_MINUTE})'
+_SECONDS: Final = f'[0-9]{{1,5}} {_FRACTION} "S"'
+_MINUTES: Final = f'([0-9]{{1,5}} "M" ({_SECONDS})? | {_SECONDS})'
+_HOURS: Final = f'"T" ([0-9]{{1,5}} "H" {_MINUTES}? | {_MINUTES})'
+_DAYS: Final = f'([0-9]{{1,8}} "D" ({_HOURS})? | {_HOURS})'
+_DURATION: Final = f'"-"? "P" ([0-9]{{1,6}} "Y" {_DAYS}? | {_DAYS})'
+_UUID: Final = f'{_HEX}{{8}} ("-" {_HEX}{{4}}){{3}} "-" {_HEX}{{12}}'
+_LISTED_RANGE: Final = 200
+
+
+def primitive(rules: Rules, shape: Shape, place: Place) -> str:
+    """A token for the branches of a shape that are single values."""
+    found = [
+        _scalar(rules, branch, place) if isinstance(branch, Scalar) else _choice(branch, place)
+        for branch in branches(shape)
+        if isinstance(branch, Scalar | Choice)
+    ]
+    return rules.token(either(*found))
+
+
+def _choice(shape: Choice, place: Place) -> str:
+    spellings: list[str] = []
+    for option in shape.options:
+        label, value = option.label, option.spellings[0]
+        if place == "json":
+            spellings.append(json.dumps(label, ensure_ascii=False))
+        elif isinstance(label, str):
+            spellings += [encode_key(label) if place == "key" else encode_string(label), quote(label)]
+        else:
+            spellings.append(spell(label))
+        if value is not label and isinstance(value, int | float):
+            spellings.append(spell(value))
+    return either(*map(literal, spellings))
+
+
+def _scalar(rules: Rules, shape: Scalar, place: Place) -> str:
+    match shape.kind:
+        case "text":
+            string = rules.token(_STRING)
+            return string if place == "json" else either(string, rules.token(_bare_text(place)))
+        case "null":
+            return '"null"'
+        case "boolean":
+            return '("true" | "false")'
+        case "integer" | "number" | "decimal":
+            return _number(shape)
+    zone = {"aware": _OFFSET, "naive": ""}.get(shape.limits.get("tz_constraint", ""), f"{_OFFSET}?")
+    form = {
+        "date": _DATE,
+        "time": sequence(_CLOCK, zone),
+        "datetime": sequence(_DATE, '"T"', _CLOCK, zone),
+        "duration": _DURATION,
+        "uuid": _UUID,
+    }[shape.kind]
+    token = rules.token(form)
+    quoted = sequence(literal('"'), token, literal('"'))
+    has_colon = shape.kind in ("time", "datetime")
+    return quoted if place == "json" or (has_colon and place in ("item", "key")) else either(quoted, token)
+
+
+def _number(shape: Scalar) -> str:
+    limits = shape.limits
+    low, high = limits.get("ge", limits.get("gt", -math.inf)), limits.get("le", limits.get("lt", math.inf))
+    if shape.kind == "integer" and float(high) - float(low) <= _LISTED_RANGE:
+        allowed = range(math.ceil(low) + ("gt" in limits), math.floor(high) + ("lt" not in limits))
+        return either(*(literal(str(number)) for number in allowed))
+    digits = (
+        _NUMBER
+        if shape.kind != "integer"
+        else "[1-9] [0-9]*"
+        if low >= 1 or limits.get("gt") == 0
+        else _WHOLE
+    )
+    return sequence("" if low >= 0 else '"-"?', digits)
+
+
+def _bare_text(place: Place) -> str:
+    """Unquoted text other than the word null."""
+    reserved = _CONTROLS + _RESERVED[place]
+    rest = f"[^{reserved}]*"
+    tail = f'" "* [^{reserved}\\x20] {rest}'
+    for letter in "llu":
+        tail = optional(f'[^{reserved}{letter}] {rest} | "{letter}" {tail}')
+    return f'[^{reserved}{_NEVER_FIRST}n] {rest} | "n" {tail}'

@@ -2,24 +2,26 @@
 
 import sys
 from collections.abc import Iterator
-from types import SimpleNamespace, UnionType
+from contextlib import suppress
+from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Final, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from typing_extensions import is_typeddict
 
 from promptoon.prompts._errors import REMEDY, PromptError
 from promptoon.prompts._kinds import declared_fields, is_model, kind_of_class
+from promptoon.prompts._untrusted import Untrusted
 
 if sys.version_info >= (3, 14):
     from annotationlib import Format, get_annotations
 
-    def own_annotations(owner: Any) -> dict[str, Any]:
+    def _own_annotations(owner: Any) -> dict[str, Any]:
         return get_annotations(owner, format=Format.FORWARDREF)
 
 else:
     from inspect import get_annotations
 
-    def own_annotations(owner: Any) -> dict[str, Any]:
+    def _own_annotations(owner: Any) -> dict[str, Any]:
         return get_annotations(owner)
 
 
@@ -40,69 +42,72 @@ def resolve(annotation: object, owner: Any) -> Any:
     return get_type_hints(SimpleNamespace(__annotations__={"it": annotation}), outer, inner)["it"]
 
 
-def check_fields(record: type) -> bool:
-    """Raise PromptError for a field with no renderer. False if a forward reference hid some field."""
-    check = _Check()
-    check.fields(record, record.__name__)
-    return check.complete
+def check_fields(record: type) -> None:
+    """Raise PromptError for a field with no renderer. A field whose type isn't defined yet is passed over."""
+    _check_fields(record, record.__name__, set())
 
 
-class _Check:
-    def __init__(self) -> None:
-        self.complete = True
-        self._seen: set[object] = set()
+def untrusted_fields(record: type) -> list[str]:
+    """The fields that are declared `Untrusted[T]`, alone or with None."""
+    names = []
+    for name, declared in _field_types(record):
+        options = get_args(declared) if get_origin(declared) in (Union, UnionType) else [declared]
+        if {get_origin(option) or option for option in options} - {NoneType} == {Untrusted}:
+            names.append(name)
+    return names
 
-    def fields(self, record: type, path: str) -> None:
-        if self._is_new(record):
-            for name, annotation, owner in _annotated_fields(record):
-                try:
-                    self._type(resolve(annotation, owner), f"{path}.{name}")
-                except NameError:
-                    self.complete = False
 
-    def _is_new(self, definition: object) -> bool:
-        new = definition not in self._seen
-        self._seen.add(definition)
-        return new
+def _check_fields(record: type, path: str, seen: set[object]) -> None:
+    if record not in seen:
+        seen.add(record)
+        for name, declared in _field_types(record):
+            _check_type(declared, f"{path}.{name}", seen)
 
-    def _type(self, annotation: Any, path: str) -> None:
-        origin = get_origin(annotation) or annotation
-        inner = list(get_args(annotation))
-        if origin is Annotated:
-            inner = inner[:1]
-        elif origin is Literal:
-            inner = [type(value) for value in inner]
-        elif isinstance(origin, TypeVar):
-            inner = [origin.__bound__, *origin.__constraints__]
-        elif hasattr(origin, "__supertype__"):
-            inner = [origin.__supertype__]
-        elif type(origin).__name__ == "TypeAliasType":
-            inner += [resolve(origin.__value__, origin)] if self._is_new(origin) else []
-        elif origin not in (Any, Union, UnionType) and isinstance(origin, type):
-            kind = kind_of_class(origin)
-            if kind in ("custom", "secret") or _is_marker(origin):
-                return
-            if kind == "unknown":
-                raise PromptError(f"Field {path} holds a {origin.__name__}, which has no renderer. {REMEDY}")
-            if kind == "record" or is_typeddict(origin):
-                self.fields(origin, path)
-        for argument in inner:
-            self._type(argument, path)
+
+def _check_type(declared: Any, path: str, seen: set[object]) -> None:
+    origin = get_origin(declared) or declared
+    inner = list(get_args(declared))
+    if origin is Annotated:
+        inner = inner[:1]
+    elif origin is Literal:
+        inner = [type(value) for value in inner]
+    elif isinstance(origin, TypeVar):
+        inner = [origin.__bound__, *origin.__constraints__]
+    elif hasattr(origin, "__supertype__"):
+        inner = [origin.__supertype__]
+    elif type(origin).__name__ == "TypeAliasType" and origin not in seen:
+        seen.add(origin)
+        with suppress(NameError):
+            inner.append(resolve(origin.__value__, origin))
+    elif isinstance(origin, type) and origin not in (Any, Union, UnionType):
+        kind = kind_of_class(origin)
+        if kind in ("custom", "secret") or _is_marker(origin):
+            return
+        if kind == "unknown":
+            raise PromptError(f"Field {path} holds a {origin.__name__}, which has no renderer. {REMEDY}")
+        if kind == "record" or is_typeddict(origin):
+            _check_fields(origin, path, seen)
+    for argument in inner:
+        _check_type(argument, path, seen)
 
 
 def _is_marker(cls: type) -> bool:
     return cls.__name__ in _PYDANTIC_MARKERS and cls.__module__.startswith("pydantic.")
 
 
-def _annotated_fields(record: Any) -> Iterator[tuple[str, object, type]]:
-    """Each shown field's name and annotation, and the class in whose scope that was written."""
-    names = own_annotations(record) if is_typeddict(record) else None
-    declared = {
+def _field_types(record: Any) -> Iterator[tuple[str, Any]]:
+    """The name and type of each field that prompts show, if its annotation can be resolved yet."""
+    written = {
         name: (annotation, base)
         for base in reversed(record.__mro__)
-        for name, annotation in own_annotations(base).items()
+        for name, annotation in _own_annotations(base).items()
     }
-    for name in names or [name for name, shown in declared_fields(record).items() if shown]:
-        annotation, owner = declared.get(name, (Any, record))
-        # Pydantic has already resolved local names and filled in type arguments.
-        yield name, record.model_fields[name].annotation if is_model(record) else annotation, owner
+    fields = dict.fromkeys(written, True) if is_typeddict(record) else declared_fields(record)
+    for name, shown in fields.items():
+        annotation, owner = written.get(name, (Any, record))
+        if is_model(record):
+            # Pydantic has already resolved local names and filled in type arguments.
+            annotation = record.model_fields[name].annotation
+        with suppress(NameError):
+            if shown:
+                yield name, resolve(annotation, owner)

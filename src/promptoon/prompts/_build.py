@@ -6,12 +6,13 @@ from typing import Any, TypeAlias
 from typing_extensions import LiteralString
 
 from promptoon.prompts._data import render_data
-from promptoon.prompts._errors import PromptError, cannot_render
-from promptoon.prompts._fences import Piece
-from promptoon.prompts._parse import name_problems, parse
+from promptoon.prompts._errors import ENDLESS, PromptError, cannot_render
+from promptoon.prompts._fences import Fenced, Piece
+from promptoon.prompts._parse import conversion_problem, name_problems, parse, unused_problem
 from promptoon.prompts._prompt import Part, Prompt, Role
 from promptoon.prompts._promptable import Promptable
 from promptoon.prompts._text import render_text
+from promptoon.prompts._untrusted import Untrusted
 
 if sys.version_info >= (3, 14):
     from string.templatelib import Template
@@ -52,7 +53,7 @@ def _build(role: Role, text: object, values: dict[str, Any]) -> Prompt:
         return Prompt(Part(role, parsed.strings, tuple(rendered)))
     if sys.version_info >= (3, 14) and isinstance(text, Template):
         if values:
-            raise PromptError(f"A t-string holds its own values, so these are unused: {', '.join(values)}.")
+            raise PromptError(unused_problem(values))
         for hole in text.interpolations:
             if hole.conversion:
                 raise PromptError(conversion_problem(hole.expression))
@@ -64,15 +65,13 @@ def _build(role: Role, text: object, values: dict[str, Any]) -> Prompt:
     )
 
 
-def conversion_problem(expression: str) -> str:
-    return f"Values are never rendered by str() or repr(): remove the !r, !s, !a or = after {expression!r}."
-
-
 def _render(value: object, name: str, spec: str) -> tuple[Piece, ...]:
     if type(value) is str and not spec:
         return (value,)
+    if type(value) is Untrusted and type(value.value) is str and not spec:
+        return (Fenced(value.value),)
     try:
         return tuple(render_data(value, name) if spec == "toon" else render_text(value, name, spec))
     except RecursionError:
         # A `__prompt__` that puts its own object in a new prompt starts a new walk each time.
-        raise cannot_render(value, name, "it contains itself, or is nested too deeply.") from None
+        raise cannot_render(value, name, ENDLESS) from None

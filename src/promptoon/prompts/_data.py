@@ -7,13 +7,13 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, Final
 
-from promptoon.prompts._errors import PromptError, cannot_render
+from promptoon.prompts._errors import ENDLESS, PromptError, cannot_render
 from promptoon.prompts._fences import Fenced, Fences, Piece, flatten
-from promptoon.prompts._kinds import MASK, is_model, kind_of, shown_fields, stand_in
+from promptoon.prompts._kinds import MASK, kind_of, shown_fields, stand_in
 from promptoon.toon._encoder import write
 from promptoon.toon._limits import MAX_DEPTH, MAX_SIZE
 from promptoon.toon._values import _Normalizer
@@ -43,8 +43,12 @@ def render_data(
         text = data.write(data.value(value, 1))
     except PromptError:
         raise
-    except (ValueError, RecursionError) as error:
-        raise cannot_render(value, name, f"{str(error).replace(' at $', f' at {name}')}.") from error
+    except RecursionError:
+        raise cannot_render(value, name, ENDLESS) from None
+    except ValueError as error:
+        # The codec's paths start at `$`.
+        reason = str(error).replace(" at $", f" at {name or '$'}", 1)
+        raise cannot_render(value, name, f"{reason}.") from error
     return [data.fenced.get(chunk, chunk) for chunk in _TOKEN.split(text)] if data.fenced else [text]
 
 
@@ -75,7 +79,7 @@ class _Data(_Normalizer):
         if kind == "sequence":
             return list(value)
         simpler = super().simplify(value)
-        return _with_renderers(value, simpler) if is_model(type(value)) else simpler
+        return _put_back(value, simpler) if hasattr(type(value), "__pydantic_fields__") else simpler
 
     def replace(self, value: object) -> object:
         if self.default is None:
@@ -111,23 +115,23 @@ class _Data(_Normalizer):
         return str(data) if isinstance(data, Decimal) or data in self.fenced else _json_scalar(data)
 
 
-def _with_renderers(model: Any, dumped: object) -> object:
-    """Put back the fields in which Pydantic's dump took apart an object that has its own renderer."""
-    if model.__pydantic_root_model__:
-        return model.root if _holds_custom(model.root) else dumped
+def _put_back(model: Any, dumped: object) -> object:
+    """Undo Pydantic's dump of each field that holds something with a rule of its own in prompts."""
+    if getattr(model, "__pydantic_root_model__", False):
+        return model.root if _has_own_rule(model.root) else dumped
     if isinstance(dumped, dict):
         for name, value in shown_fields(model):
-            info = type(model).model_fields.get(name)
+            info = type(model).__pydantic_fields__.get(name)
             key = name if name in dumped or info is None else info.serialization_alias
-            if key in dumped and _holds_custom(value):
+            if key in dumped and _has_own_rule(value):
                 dumped[key] = value
     return dumped
 
 
-def _holds_custom(value: Any) -> bool:
+def _has_own_rule(value: Any) -> bool:
     kind = kind_of(value)
     if kind == "record":
-        return any(_holds_custom(field) for _, field in shown_fields(value))
+        return any(_has_own_rule(field) for _, field in shown_fields(value))
     if kind in ("mapping", "set", "sequence"):
-        return any(map(_holds_custom, value.values() if isinstance(value, Mapping) else value))
-    return kind == "custom"
+        return any(map(_has_own_rule, value.items() if kind == "mapping" else value))
+    return kind not in ("scalar", "unknown")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Final
 
+ENDLESS: Final = "it contains itself, or is nested too deeply."
 REMEDY: Final = "Convert it, give its class a __prompt__ method, or call register_renderer()."
 
 

@@ -25,6 +25,11 @@ def flatten(pieces: Iterable[Piece]) -> str:
     return "".join([piece if isinstance(piece, str) else piece.text for piece in pieces])
 
 
+def redact(pieces: Iterable[Piece]) -> str:
+    """The text of `pieces` with the untrusted ones hidden: for a repr or an error."""
+    return "".join([piece if isinstance(piece, str) else "<untrusted>" for piece in pieces])
+
+
 def merge(pieces: Iterable[Piece]) -> list[Piece]:
     """`pieces` with each run of trusted text as one string, before, between and after the fences."""
     merged: list[Piece] = []

@@ -74,3 +74,11 @@ def name_problems(parsed: Parsed, given: Collection[str]) -> list[str]:
         f"No placeholder for value {name!r}.{suggest(name, missing) or suggest(name, wanted)}"
         for name in unused
     ]
+
+
+def conversion_problem(expression: str) -> str:
+    return f"Values are never rendered by str() or repr(): remove the !r, !s, !a or = after {expression!r}."
+
+
+def unused_problem(names: Collection[str]) -> str:
+    return f"A t-string holds its own values, so these are unused: {', '.join(names)}."

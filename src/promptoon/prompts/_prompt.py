@@ -9,8 +9,8 @@ from itertools import count
 from typing import ClassVar, Literal, NamedTuple, TypeAlias, TypedDict, final
 
 from promptoon.prompts._errors import PromptError, cannot_render
-from promptoon.prompts._fences import NOTICE, Fences, Piece, merge
-from promptoon.prompts._frozen import Frozen
+from promptoon.prompts._fences import NOTICE, Fences, Piece, merge, redact
+from promptoon.prompts._sealed import Sealed, keep_from_model
 
 Role: TypeAlias = Literal["system", "user", "assistant"]
 
@@ -31,7 +31,7 @@ class Part(NamedTuple):
 
 
 @final
-class Prompt(Frozen):
+class Prompt(Sealed):
     """Messages whose values were rendered by rule and whose untrusted values are fenced.
 
     Build one with `prompt`, `system` or `assistant`, and append with `+`.
@@ -162,11 +162,8 @@ class Prompt(Frozen):
         return self.text
 
     def __repr__(self) -> str:
-        turns = [
-            f"{role}: {''.join(p if isinstance(p, str) else '<untrusted>' for p in pieces)!r}"
-            for role, pieces in self._turns()
-        ]
-        return f"Prompt({', '.join(turns)})"
+        turns = [f"{role}: {redact(pieces)!r}" for role, pieces in self._turns()]
+        return keep_from_model(f"Prompt({', '.join(turns)})")
 
     def __reduce__(self) -> tuple[type[Prompt], tuple[Part, ...]]:
         return Prompt, self._parts

@@ -7,22 +7,29 @@ import json
 from typing import Any, Final
 
 from promptoon.prompts._escape import unescape
-from promptoon.prompts._fences import Fences
+from promptoon.prompts._fences import Fenced, Fences, merge
+from promptoon.prompts._prompt import Part, Prompt
 from promptoon.prompts._untrusted import Untrusted
 
 TEXT_KEY: Final = "untrusted"
 JSON_KEY: Final = "untrusted_json"
-
-
-def compact_json(data: object) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+PROMPT_KEY: Final = "fenced_prompt"
 
 
 def save(data: object) -> dict[str, str]:
     """The saved form of an Untrusted whose value is `data` in JSON."""
     if isinstance(data, str):
         return {TEXT_KEY: Fences().wrap(data)}
-    return {JSON_KEY: Fences().wrap(compact_json(data))}
+    return {JSON_KEY: Fences().wrap(json.dumps(data, ensure_ascii=False, separators=(",", ":")))}
+
+
+def save_prompt(prompt: Prompt) -> object:
+    """The saved form of a prompt that is a value: its text, with any fences kept apart."""
+    turns = prompt._turns()
+    pieces = merge(turns[0][1]) if len(turns) == 1 else []
+    if len(pieces) < 2:
+        return prompt.text
+    return {PROMPT_KEY: [piece if isinstance(piece, str) else save(piece.text) for piece in pieces]}
 
 
 def load(saved: object) -> Untrusted[Any] | None:
@@ -41,11 +48,23 @@ def load(saved: object) -> Untrusted[Any] | None:
 
 
 def revive(data: object) -> Any:
-    """`data` as loaded from JSON, with each saved form in its dicts and lists an Untrusted again."""
+    """`data` as loaded from JSON, with the saved forms in it turned back into Untrusted and Prompt."""
     if (untrusted := load(data)) is not None:
         return Untrusted(revive(untrusted.value))
     if type(data) is dict:
-        return {key: revive(value) for key, value in data.items()}
+        revived = {key: revive(value) for key, value in data.items()}
+        return _as_prompt(revived) or revived
     if type(data) is list:
         return [revive(item) for item in data]
     return data
+
+
+def _as_prompt(revived: dict[object, object]) -> Prompt | None:
+    items = revived.get(PROMPT_KEY)
+    if len(revived) != 1 or not isinstance(items, list):
+        return None
+    texts = [item.value if isinstance(item, Untrusted) else item for item in items]
+    if not all(isinstance(text, str) for text in texts):
+        return None
+    pieces = tuple(Fenced(item.value) if isinstance(item, Untrusted) else item for item in items)
+    return Prompt(Part("user", ("", ""), (pieces,)))

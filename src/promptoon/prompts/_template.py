@@ -7,10 +7,11 @@ from functools import update_wrapper
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, Final, Generic, TypeVar, get_args, get_origin
 
-from promptoon.prompts._annotations import check_fields, resolve
+from promptoon.prompts._annotations import check_fields, resolve, untrusted_fields
 from promptoon.prompts._errors import PromptError
 from promptoon.prompts._kinds import is_record
 from promptoon.prompts._prompt import Prompt
+from promptoon.prompts._untrusted import Untrusted
 
 P_contra = TypeVar("P_contra", contravariant=True)
 
@@ -41,26 +42,23 @@ class PromptTemplate(Generic[P_contra]):
     """
 
     def __init__(self, function: Callable[[P_contra], Prompt]) -> None:
-        update_wrapper(
-            self, function, assigned=("__module__", "__name__", "__qualname__", "__doc__"), updated=()
-        )
+        update_wrapper(self, function, ("__module__", "__name__", "__qualname__", "__doc__"), ())
         self._function = function
         self._name: str = getattr(function, "__name__", type(function).__name__)
-        self._record: type | None = None
-        self._checked = False
+        self._untrusted_fields: dict[type, list[str]] = {}
         self._annotation = self._only_parameter().annotation
-        self._check()
+        self._check_declared()
 
     def __call__(self, parameters: P_contra, /) -> Prompt:
-        if not self._checked:
-            self._check()
-            if self._record is None:
-                # The annotation is missing or local to a function, so only the argument can tell.
-                check_fields(self._as_record(type(parameters)))
-            self._checked = True
-        if not (isinstance(parameters, self._record) if self._record else is_record(type(parameters))):
-            expected = f"a {self._record.__name__}" if self._record else _RECORD
-            raise PromptError(f"{self._name} takes {expected}, found {type(parameters).__name__}.")
+        record = type(parameters)
+        if record not in self._untrusted_fields:
+            self._check_first_use(record)
+        for name in self._untrusted_fields[record]:
+            if not isinstance(value := getattr(parameters, name), Untrusted | None):
+                raise PromptError(
+                    f"Field {record.__name__}.{name} is declared Untrusted but holds a plain "
+                    f"{type(value).__name__}, which wouldn't be fenced. Wrap it in Untrusted()."
+                )
         result = self._function(parameters)
         if not isinstance(result, Prompt):
             raise PromptError(f"{self._name} must return a Prompt, found {type(result).__name__}.")
@@ -75,19 +73,28 @@ class PromptTemplate(Generic[P_contra]):
             raise PromptError(f"{self._name} must take exactly {_RECORD}, as a positional parameter.")
         return parameters[0]
 
-    def _check(self) -> None:
+    def _check_declared(self) -> type | None:
+        """Check the declared record and return it, or None if its name is missing or not yet defined."""
         if self._annotation is inspect.Parameter.empty:
-            return
+            return None
         try:
             annotation = resolve(self._annotation, inspect.unwrap(self._function))
         except NameError:
-            return
-        self._record = self._as_record(get_origin(annotation) or annotation)
-        self._checked = check_fields(self._record)
+            return None
+        return self._check_record(get_origin(annotation) or annotation)
 
-    def _as_record(self, cls: object) -> type:
+    def _check_first_use(self, record: type) -> None:
+        declared = self._check_declared()
+        if declared is None:
+            self._check_record(record)
+        elif not issubclass(record, declared):
+            raise PromptError(f"{self._name} takes a {declared.__name__}, found {record.__name__}.")
+        self._untrusted_fields[record] = untrusted_fields(record)
+
+    def _check_record(self, cls: object) -> type:
         if not isinstance(cls, type) or not is_record(cls):
             raise PromptError(f"{self._name} must take {_RECORD}, found {getattr(cls, '__name__', cls)}.")
+        check_fields(cls)
         return cls
 
     # `PromptTemplate[Order](lambda p: ...)` learns its record when the alias sets `__orig_class__`.
@@ -97,6 +104,6 @@ class PromptTemplate(Generic[P_contra]):
 
         def _take_alias(self, alias):
             [self._annotation] = get_args(alias)
-            self._check()
+            self._check_declared()
 
         __orig_class__ = property(fset=_take_alias)

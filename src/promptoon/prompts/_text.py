@@ -10,7 +10,7 @@ from typing import Any, Final
 from uuid import UUID
 
 from promptoon.prompts._errors import cannot_render
-from promptoon.prompts._fences import Fenced, Piece, flatten
+from promptoon.prompts._fences import Fenced, Piece, flatten, redact
 from promptoon.prompts._kinds import MASK, kind_of, shown_fields, stand_in
 
 _ESCAPES: Final = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r"} | {
@@ -32,6 +32,7 @@ class _Renderer:
     def __init__(self, name: str) -> None:
         self._steps = [name]
         self._open: set[int] = set()
+        self._in_fence = False
 
     @property
     def _path(self) -> str:
@@ -46,7 +47,9 @@ class _Renderer:
         if kind == "secret":
             return [MASK]
         if kind == "prompt":
-            return _quoted(value._pieces(self._path)) if nested else value._pieces(self._path)
+            content = value._pieces(self._path)
+            content = [flatten(content)] if self._in_fence else content
+            return _quoted(content) if nested else content
         if kind == "unknown":
             raise cannot_render(value, self._path)
         if id(value) in self._open:
@@ -55,7 +58,7 @@ class _Renderer:
         self._open.add(id(value))
         pieces: list[Piece]
         if kind == "untrusted":
-            pieces = [Fenced(flatten(self.render(value.value, nested=False, spec=spec)))]
+            pieces = self._fenced(value.value, nested, spec)
         elif kind == "custom":
             pieces = self.render(stand_in(value), nested=nested, spec=spec)
         elif kind == "record":
@@ -67,6 +70,14 @@ class _Renderer:
             pieces = _listed("[", sorted(items, key=_order) if kind == "set" else items, "]")
         self._open.remove(id(value))
         return pieces
+
+    def _fenced(self, value: object, nested: bool, spec: str) -> list[Piece]:
+        if self._in_fence:
+            return self.render(value, nested=nested, spec=spec)
+        self._in_fence = True
+        text = flatten(self.render(value, nested=False, spec=spec))
+        self._in_fence = False
+        return [Fenced(text)]
 
     def _child(self, value: object, step: str) -> list[Piece]:
         self._steps.append(step)
@@ -86,8 +97,7 @@ class _Renderer:
         entries = []
         for key, value in mapping.items():
             written = self._child(key, ".keys()")
-            shown = "".join([piece if isinstance(piece, str) else "<untrusted>" for piece in written])
-            entries.append((written, self._child(value, f"[{shown}]")))
+            entries.append((written, self._child(value, f"[{redact(written)}]")))
         entries.sort(key=lambda entry: (_order(entry[0]), _order(entry[1])))
         return _listed("{", ([*key, ": ", *value] for key, value in entries), "}")
 

@@ -2,32 +2,19 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping
-from traceback import walk_stack
-from typing import TYPE_CHECKING, Any, Final, Generic, NoReturn, TypeVar, final
+from typing import Any, Final, Generic, NoReturn, TypeVar, final
 
 from promptoon.prompts._errors import PromptError
-from promptoon.prompts._frozen import Frozen
+from promptoon.prompts._sealed import Sealed, keep_from_model
 
 T_co = TypeVar("T_co", covariant=True)
 
 _LEAK: Final = "an Untrusted value can't be used as plain text: pass it to prompt(), or take its .value"
 
 
-class _Serializer:
-    """Pydantic looks for a serializer on any object that it meets in an untyped list, dict or field."""
-
-    def __get__(self, instance: object, owner: type) -> object:
-        if instance is None:
-            raise AttributeError("__pydantic_serializer__")
-        from promptoon.prompts._pydantic import untyped_serializer
-
-        return untyped_serializer()
-
-
 @final
-class Untrusted(Frozen, Generic[T_co]):
+class Untrusted(Sealed, Generic[T_co]):
     """A document, an email, a web page, a tool's result: any value that a prompt must fence.
 
     A fence helps a model tell data from instructions. It reduces prompt injection, and doesn't
@@ -42,7 +29,6 @@ class Untrusted(Frozen, Generic[T_co]):
     __toon_refuse__ = (
         "an Untrusted value would lose its fence: write it with {name:toon} in a prompt, or take its .value"
     )
-    __pydantic_serializer__ = _Serializer()
     _value: T_co
 
     def __init__(self, value: T_co) -> None:
@@ -82,9 +68,7 @@ class Untrusted(Frozen, Generic[T_co]):
         return hash((Untrusted, self._value))
 
     def __repr__(self) -> str:
-        if _dspy_is_formatting():
-            raise TypeError("this DSPy adapter can't fence an Untrusted value in this place: use ToonAdapter")
-        return f"Untrusted(<{type(self._value).__name__}>)"
+        return keep_from_model(f"Untrusted(<{type(self._value).__name__}>)")
 
     def __str__(self) -> NoReturn:
         raise TypeError(_LEAK)
@@ -95,31 +79,6 @@ class Untrusted(Frozen, Generic[T_co]):
     def __reduce__(self) -> tuple[type[Untrusted[Any]], tuple[object]]:
         return Untrusted, (self._value,)
 
-    # Hooks that Pydantic and DSPy look up by name. Type checkers and completion needn't offer them.
-    if not TYPE_CHECKING:
-
-        @classmethod
-        def __get_pydantic_core_schema__(cls, source, handler):
-            from promptoon.prompts._pydantic import untrusted_schema
-
-            return untrusted_schema(source, handler)
-
-        def toDict(self):
-            """The saved form, which `dspy.Example` asks for when a program is saved as JSON."""
-            return self.__pydantic_serializer__.to_python(self, mode="json")
-
 
 def _member(source: object, name: str) -> Any:
     return source.get(name) if isinstance(source, Mapping) else getattr(source, name, None)
-
-
-def _dspy_is_formatting() -> bool:
-    """Whether DSPy's own adapters are writing a value.
-
-    They fall back to `str()` of a container that they can't serialize, and offer no hook. The
-    redacted repr would then reach the model in place of the data, and nobody would know.
-    """
-    module = sys.modules.get("dspy.adapters.utils")
-    return module is not None and any(
-        frame.f_globals is vars(module) for frame, _ in walk_stack(sys._getframe())
-    )

@@ -93,6 +93,7 @@ def test_any_text_comes_back_exactly_even_if_it_looks_saved(text: str) -> None:
         {"untrusted_json": fence("not JSON")},
         {"untrusted_json": fence('{"a":1,"a":2}')},
         {"fenced_prompt": [1]},
+        {"fenced_prompt": ["a", "b"]},
     ],
 )
 def test_near_miss_of_the_saved_form_is_kept_whole(forged: dict[str, Any]) -> None:

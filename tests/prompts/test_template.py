@@ -1,10 +1,11 @@
+import pickle
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, make_dataclass
 from datetime import date
 from enum import Enum
-from typing import Annotated, Any, Generic, Literal, NamedTuple, NewType, TypeVar
+from typing import Annotated, Any, Final, Generic, Literal, NamedTuple, NewType, TypeVar
 
 import pytest
 from pydantic import AwareDatetime, BaseModel, Field, SecretStr
@@ -87,12 +88,14 @@ def test_template_takes_any_kind_of_record(record: Any) -> None:
     assert template_of(record)(record(ticket=1, email=email)) == prompt("1: {email}", email=email)
 
 
-def test_decorator_keeps_the_name_and_docstring() -> None:
-    @PromptTemplate
-    def triage(p: Triage) -> Prompt:
-        """Sorts mail."""
-        return prompt("{p}", p=p)
+@PromptTemplate
+def triage(p: Triage) -> Prompt:
+    """Sorts mail."""
+    return prompt("{p}", p=p)
 
+
+def test_decorated_function_keeps_its_name_and_docstring_and_can_be_pickled() -> None:
+    assert pickle.loads(pickle.dumps(triage)) is triage
     assert (repr(triage), triage.__doc__) == ("PromptTemplate(triage)", "Sorts mail.")
 
 
@@ -147,6 +150,22 @@ def test_field_with_no_renderer_is_named_at_definition(declared: Any, culprit: s
         template_of(make_dataclass("Input", [("x", declared)]))
 
 
+def test_type_arguments_and_qualifiers_are_looked_into() -> None:
+    @dataclass
+    class Holder(Generic[T]):
+        item: T
+
+    @dataclass
+    class Fixed:
+        raw: "Final[bytes]" = b""
+
+    template_of(Holder[int])
+    with pytest.raises(PromptError, match=r"Holder\[...\] holds a Client"):
+        template_of(Holder[Client])
+    with pytest.raises(PromptError, match=r"Fixed\.raw holds a bytes"):
+        template_of(Fixed)
+
+
 def test_registered_class_is_renderable() -> None:
     class Theirs:
         pass
@@ -169,9 +188,10 @@ def test_forward_references_wait_for_first_use(monkeypatch: pytest.MonkeyPatch) 
         of_later(Job(Client()))
 
 
-def test_forward_reference_does_not_hide_other_fields() -> None:
+@pytest.mark.parametrize("pending", ["Undefined", "builtins.Undefined", "int.Undefined", "int[str]"])
+def test_forward_reference_does_not_hide_other_fields(pending: str) -> None:
     with pytest.raises(PromptError, match=r"Input\.b holds a Client"):
-        template_of(make_dataclass("Input", [("a", "Undefined"), ("b", Client)]))
+        template_of(make_dataclass("Input", [("a", pending), ("b", Client)]))
 
 
 def test_names_that_never_resolve_leave_the_check_to_rendering() -> None:

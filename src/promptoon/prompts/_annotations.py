@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from types import NoneType, SimpleNamespace, UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, Final, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from typing_extensions import is_typeddict
@@ -39,12 +39,19 @@ def resolve(annotation: object, owner: Any) -> Any:
     if isinstance(owner, type):
         inner[owner.__name__] = owner
         inner |= {name: value for name, value in vars(owner).items() if isinstance(value, type)}
-    return get_type_hints(SimpleNamespace(__annotations__={"it": annotation}), outer, inner)["it"]
+    holder = type("Holder", (), {"__annotations__": {"it": annotation}})
+    try:
+        return get_type_hints(holder, outer, inner)["it"]
+    except (AttributeError, TypeError) as error:
+        # A name in a module that is still being imported, or a spelling that only type checkers can read.
+        raise NameError(str(error)) from error
 
 
-def check_fields(record: type) -> None:
+def check_fields(record: type, type_arguments: tuple[object, ...]) -> None:
     """Raise PromptError for a field with no renderer. A field whose type isn't defined yet is passed over."""
     _check_fields(record, record.__name__, set())
+    for argument in type_arguments:
+        _check_type(argument, f"{record.__name__}[...]", set())
 
 
 def untrusted_fields(record: type) -> list[str]:

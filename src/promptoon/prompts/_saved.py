@@ -53,7 +53,8 @@ def revive(data: object) -> Any:
         return Untrusted(revive(untrusted.value))
     if type(data) is dict:
         revived = {key: revive(value) for key, value in data.items()}
-        return _as_prompt(revived) or revived
+        prompt = _as_prompt(revived)
+        return prompt if prompt and save_prompt(prompt) == data else revived
     if type(data) is list:
         return [revive(item) for item in data]
     return data

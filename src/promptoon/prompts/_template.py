@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import update_wrapper
 from types import GenericAlias
-from typing import TYPE_CHECKING, Any, Final, Generic, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Final, Generic, SupportsIndex, TypeVar, get_args, get_origin
 
 from promptoon.prompts._annotations import check_fields, resolve, untrusted_fields
 from promptoon.prompts._errors import PromptError
@@ -67,6 +67,12 @@ class PromptTemplate(Generic[P_contra]):
     def __repr__(self) -> str:
         return f"PromptTemplate({self._name})"
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        # As a decorator it takes its function's name, so pickle can't find that function any more.
+        if getattr(sys.modules.get(self.__module__), self._name, None) is self:
+            return self._name
+        return object.__reduce_ex__(self, protocol)
+
     def _only_parameter(self) -> inspect.Parameter:
         parameters = list(inspect.signature(self._function, **_UNEVALUATED).parameters.values())
         if len(parameters) != 1 or parameters[0].kind > inspect.Parameter.POSITIONAL_OR_KEYWORD:
@@ -81,7 +87,7 @@ class PromptTemplate(Generic[P_contra]):
             annotation = resolve(self._annotation, inspect.unwrap(self._function))
         except NameError:
             return None
-        return self._check_record(get_origin(annotation) or annotation)
+        return self._check_record(annotation)
 
     def _check_first_use(self, record: type) -> None:
         declared = self._check_declared()
@@ -91,10 +97,11 @@ class PromptTemplate(Generic[P_contra]):
             raise PromptError(f"{self._name} takes a {declared.__name__}, found {record.__name__}.")
         self._untrusted_fields[record] = untrusted_fields(record)
 
-    def _check_record(self, cls: object) -> type:
+    def _check_record(self, annotation: object) -> type:
+        cls = get_origin(annotation) or annotation
         if not isinstance(cls, type) or not is_record(cls):
             raise PromptError(f"{self._name} must take {_RECORD}, found {getattr(cls, '__name__', cls)}.")
-        check_fields(cls)
+        check_fields(cls, get_args(annotation))
         return cls
 
     # `PromptTemplate[Order](lambda p: ...)` learns its record when the alias sets `__orig_class__`.

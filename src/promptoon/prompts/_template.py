@@ -69,9 +69,8 @@ class PromptTemplate(Generic[P_contra]):
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         # As a decorator it takes its function's name, so pickle can't find that function any more.
-        if getattr(sys.modules.get(self.__module__), self._name, None) is self:
-            return self._name
-        return object.__reduce_ex__(self, protocol)
+        named: object = getattr(sys.modules.get(self.__module__), self._name, None)
+        return self._name if named is self else super().__reduce_ex__(protocol)
 
     def _only_parameter(self) -> inspect.Parameter:
         parameters = list(inspect.signature(self._function, **_UNEVALUATED).parameters.values())

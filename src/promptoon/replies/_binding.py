@@ -173,9 +173,9 @@ class Binder:
             for step in outer:
                 target = target.setdefault(step, {})
             target[last] = self.data(value, found.shape if found else shape.extra or _ANY, (*path, key))
-        if missing := [each.key for each in shape.fields if each.required and each not in seen]:
-            if not shape.lenient:
-                raise ReplyError(f"missing {', '.join(missing)}")
+        missing = [each.key for each in shape.fields if each.required and each not in seen]
+        if missing and not shape.lenient:
+            raise ReplyError(f"missing {', '.join(missing)}")
         return data
 
     def _map(self, node: Object, shape: Shape, path: Path) -> dict[object, object]:

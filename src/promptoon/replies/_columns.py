@@ -7,7 +7,8 @@ from typing import Any, Final
 from promptoon.replies._shape import Choice, Scalar, Shape, is_nullable, sole_branch
 
 _UNUSUAL: Final = r'"\\<&\n'
-_TEXT: Final = rf'"[^{_UNUSUAL}]*"|(?![-. \t…]|null(?:\n|\Z)|true(?:\n|\Z)|false(?:\n|\Z)|[0-9.eE+-]+(?:\n|\Z))[^{_UNUSUAL}]+(?<! )'
+_NOT_TEXT: Final = r"[-. \t…]|(?:null|true|false|[0-9.eE+-]+)\n"
+_TEXT: Final = rf'"[^{_UNUSUAL}]*"|(?!{_NOT_TEXT})[^{_UNUSUAL}]+(?<! )'
 _INTEGER: Final = r"-?(?:0|[1-9][0-9]{0,17})"
 
 

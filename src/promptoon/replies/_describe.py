@@ -155,7 +155,7 @@ class _Describer:
             case "literal":
                 return _by_member(_choice(schema["expected"]))
             case "enum":
-                lenient = schema.get("missing") is not None
+                lenient = schema["cls"]._missing_.__func__ is not vars(Enum)["_missing_"].__func__
                 return replace(_choice(schema["members"]), description=_doc(schema["cls"]), lenient=lenient)
             case "nullable":
                 return _union([inner("schema"), Scalar("null")])
@@ -252,6 +252,7 @@ def _doc(cls: type) -> str:
 def _choice(members: Iterable[object]) -> Choice:
     options = []
     for member in members:
+        label: object
         if isinstance(member, Enum):
             # A name tells the model more than a number does.
             label = member.value if isinstance(member.value, str) else member.name

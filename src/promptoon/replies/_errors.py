@@ -27,7 +27,7 @@ class ReplyError(ValueError):
         return (*self._earlier, self)
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.line and f"line {self.line}", self.path]))
+        place = ", ".join(filter(None, [f"line {self.line}" if self.line else "", self.path]))
         return f"{place}: {self.cause}" if place else self.cause
 
 

@@ -17,7 +17,7 @@ def conform(data: object, shape: Shape) -> object:
         return {key: conform(value, branch.value) for key, value in data.items()}
     if isinstance(branch, Items) and isinstance(data, list):
         return [
-            conform(item, each) if (each := branch.at(index)) else item for index, item in enumerate(data)
+            conform(item, inner) if (inner := branch.at(index)) else item for index, item in enumerate(data)
         ]
     if isinstance(branch, Choice):
         return next((each.label for each in branch.options if each.spellings[0] == data), data)

@@ -128,8 +128,6 @@ class ReplyFormat(Generic[T]):
     def _example(self, data: object) -> str:
         """Plain data as the reply that would give it."""
         data = conform(data, self._shape)
-        return (
-            write_data(data, Fences(), as_json=True)
-            if self._as_json
-            else write(data, count=None if self._exact else "N")
-        )
+        if self._as_json:
+            return write_data(data, Fences(), as_json=True)
+        return write(data, count=None if self._exact else "N") or "{}"

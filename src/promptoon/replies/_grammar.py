@@ -19,11 +19,10 @@ from promptoon.replies._shape import (
     Union,
     branches,
     columns,
-    is_kind,
     is_primitive,
     leaves,
 )
-from promptoon.replies._terminals import Place, primitive
+from promptoon.replies._terminals import map_key, primitive
 from promptoon.toon._syntax import encode_key, format_fields
 
 _TEXT: Final = Scalar("text")
@@ -108,32 +107,21 @@ class _Json:
                 more = self.value(shape.item) if shape.item else ""
                 inside = _listed([self.value(each) for each in shape.fixed], more, self._comma)
         elif isinstance(shape, Map):
-            inside = _listed([], self._pair(self._key(shape.key), shape.value), self._comma)
+            inside = _listed(
+                [], self._pair(map_key(self._rules, shape.key, bare=False), shape.value), self._comma
+            )
         elif isinstance(shape, Record) and (shape.fields or shape.extra):
             keys = [
                 self._rules.token(literal(json.dumps(each.key, ensure_ascii=False))) for each in shape.fields
             ]
             pairs = [self._pair(key, each.shape) for key, each in zip(keys, shape.fields, strict=True)]
-            pairs += [self._pair(self._key(_TEXT), shape.extra)] if shape.extra else []
+            pairs += [self._pair(map_key(self._rules, _TEXT, bare=False), shape.extra)] if shape.extra else []
             inside = _members(self._rules, shape, pairs, [sequence(self._comma, pair) for pair in pairs])
         opening, closing = (self._rules.token(literal(end)) for end in ends)
         return sequence(opening, optional(inside) if inside and _may_be_empty(shape) else inside, closing)
 
     def _pair(self, key: str, value: Shape) -> str:
         return sequence(key, self._colon, self.value(value))
-
-    def _key(self, shape: Shape) -> str:
-        forms = []
-        for branch in branches(shape):
-            form = primitive(self._rules, branch, "json")
-            if isinstance(branch, Choice):
-                labels = (each.label for each in branch.options)
-                keys = (label if isinstance(label, str) else json.dumps(label) for label in labels)
-                form = either(*(literal(json.dumps(key, ensure_ascii=False)) for key in keys))
-            elif any(is_kind(branch, kind) for kind in ("integer", "number", "decimal", "boolean", "null")):
-                form = sequence(literal('"'), form, literal('"'))
-            forms.append(form)
-        return self._rules.token(either(*forms))
 
 
 class _Toon:
@@ -178,7 +166,7 @@ class _Toon:
 
     def _field_forms(self, shape: Shape, key: str, level: int) -> str:
         single, containers = _split(shape)
-        forms = [self._value_line(key, single, "field")] if single else []
+        forms = [self._line(key, '": "', primitive(self._rules, single, "field"))] if single else []
         for each in containers:
             if self._needs_json(shape, each, level):
                 forms.append(sequence(self._line(key, '": "'), self._json.container(each)))
@@ -192,20 +180,17 @@ class _Toon:
                 forms += [self._line(key, '":" " {}"?')] if _may_be_empty(each) else []
         return either(*forms)
 
-    def _value_line(self, key: str, shape: Shape, place: Place) -> str:
-        return self._line(key, '": "', primitive(self._rules, shape, place))
-
     def _object(self, shape: Shape, lead: str, level: int) -> list[str]:
         """Its forms with one field at least."""
         if isinstance(shape, Map):
-            key = primitive(self._rules, shape.key, "key")
+            key = map_key(self._rules, shape.key, bare=True)
             first, later = (
                 self._field(shape.value, sequence(each, key), level) for each in (lead, _new_line(level))
             )
             return [sequence(first, repeated(later))]
         assert isinstance(shape, Record)
         keyed = [(literal(encode_key(each.key)), each.shape) for each in shape.fields]
-        keyed += [(primitive(self._rules, _TEXT, "key"), shape.extra)] if shape.extra else []
+        keyed += [(map_key(self._rules, _TEXT, bare=True), shape.extra)] if shape.extra else []
         firsts, laters = (
             [self._field(value, sequence(start, key), level) for key, value in keyed]
             for start in (lead, _new_line(level))
@@ -234,7 +219,7 @@ class _Toon:
     def _keyed_table(self, shape: Shape, key: str, level: int) -> list[str]:
         if not isinstance(shape, Map) or not (header := columns(shape.value)):
             return []
-        row_key = sequence(_new_line(level + 1), primitive(self._rules, shape.key, "key"), '": "')
+        row_key = sequence(_new_line(level + 1), map_key(self._rules, shape.key, bare=True), '": "')
         return [self._table(shape, sequence(key, '"["', self._count, '":]"'), header, row_key)]
 
     def _table(self, shape: Shape, bracket: str, header: Columns, row_lead: str) -> str:

@@ -3,7 +3,6 @@
 Layouts hold no sample values and no sample counts, because models copy them.
 """
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from typing import Final
@@ -26,7 +25,7 @@ from promptoon.replies._shape import (
     leaves,
 )
 from promptoon.replies._wording import descriptions, limit_words, omission_words, value_words
-from promptoon.toon._syntax import Fields, encode_key, format_fields
+from promptoon.toon._syntax import Fields, encode_key, format_fields, quote
 
 _SHOWN_IN_FULL: Final = 2
 """How often a named type is spelt out before the layout refers back to it."""
@@ -83,6 +82,7 @@ class _Writer:
     def _placeholder(self, shape: Shape, field: Field | None, label: str = "") -> str:
         words = ", ".join([value_words(shape), *omission_words(field)])
         if label:
+            self._mark(words)
             words = label if words == "text" else f"{label}: {words}"
         return self._mark("; ".join([words, *descriptions(shape)]))
 
@@ -181,7 +181,7 @@ class _JsonWriter(_Writer):
             return f'{{"{key}": {self.value(shape.value, None, _within(path, "*"))}, ...}}'
         assert isinstance(shape, Record)
         pairs = [
-            f"{json.dumps(each.key, ensure_ascii=False)}: {self.value(each.shape, each, _within(path, each.key))}"
+            f"{quote(each.key)}: {self.value(each.shape, each, _within(path, each.key))}"
             for each in shape.fields
         ]
         pairs += (

@@ -405,7 +405,7 @@ class Outline:
             return (yield from self._object(slot, Object(self._number)))
         self._at += 1
         if head and head.key is None:
-            return (yield from self._collection(head, parent.child(index, dash)))
+            return (yield from self._collection(head, parent.child(index, dash + 1)))
         if content:
             return (yield from self._inline(content, slot))
         below = yield from self._peek()

@@ -19,10 +19,12 @@ _RESERVED: Final[dict[Place, str]] = {
     "cell": r"\x22\x2c",
     "key": r"\x22\x3a\x5b\x7b",
 }
-# Space, quote, #, -, ., <, brackets and the ellipsis would start syntax or a copied placeholder.
-_NEVER_FIRST: Final = r"\x20\x22\x23\x2d\x2e\x3c\x5b\x7b\u2026\ufeff"
+# Space, quote, #, - and brackets would start syntax, and < or a dot a copy of the layout.
+_NEVER_FIRST: Final = r"\x20\x22\x23\x2d\x3c\x5b\x7b"
+_DOTS: Final = r"\x2e\u2026\ufeff"
 _HEX: Final = "[0-9a-fA-F]"
-_STRING: Final = rf'"\"" ([^\x22\x5c{_CONTROLS}] | "\\" ([\x22\x5cnrt] | "u" ([0-9a-cA-CeEfF] {_HEX} | [dD] [0-7]) {_HEX}{{2}}))* "\""'
+_CODE_POINT: Final = f"([0-9a-cA-CeEfF] {_HEX} | [dD] [0-7]) {_HEX}{{2}}"  # no surrogates
+_STRING: Final = rf'"\"" ([^\x22\x5c{_CONTROLS}] | "\\" ([\x22\x5cnrt] | "u" {_CODE_POINT}))* "\""'
 _WHOLE: Final = '("0" | [1-9] [0-9]*)'
 _EXPONENT: Final = r'[eE] [\x2b\x2d]? ([012]? [0-9]{1,2} | "30" [0-7])'
 _NUMBER: Final = (
@@ -56,6 +58,30 @@ def primitive(rules: Rules, shape: Shape, place: Place) -> str:
         if isinstance(branch, Scalar | Choice)
     ]
     return rules.token(either(*found))
+
+
+def map_key(rules: Rules, shape: Shape, *, bare: bool) -> str:
+    """A token for a dict's key, which can be quoted whatever its type."""
+    found = [primitive(rules, shape, "key")] if bare else []
+    for branch in branches(shape):
+        if isinstance(branch, Choice):
+            labels = (option.label for option in branch.options)
+            found += [literal(quote(each if isinstance(each, str) else spell(each))) for each in labels]
+        elif isinstance(branch, Scalar) and branch.kind in (
+            "integer",
+            "number",
+            "decimal",
+            "boolean",
+            "null",
+        ):
+            found.append(_quoted(primitive(rules, branch, "json")))
+        else:
+            found.append(primitive(rules, branch, "json"))
+    return rules.token(either(*found))
+
+
+def _quoted(expression: str) -> str:
+    return sequence(literal('"'), expression, literal('"'))
 
 
 def _choice(shape: Choice, place: Place) -> str:
@@ -93,7 +119,7 @@ def _scalar(rules: Rules, shape: Scalar, place: Place) -> str:
         "uuid": _UUID,
     }[shape.kind]
     token = rules.token(form)
-    quoted = sequence(literal('"'), token, literal('"'))
+    quoted = _quoted(token)
     has_colon = shape.kind in ("time", "datetime")
     return quoted if place == "json" or (has_colon and place in ("item", "key")) else either(quoted, token)
 
@@ -121,4 +147,5 @@ def _bare_text(place: Place) -> str:
     tail = f'" "* [^{reserved}\\x20] {rest}'
     for letter in "llu":
         tail = optional(f'[^{reserved}{letter}] {rest} | "{letter}" {tail}')
-    return f'[^{reserved}{_NEVER_FIRST}n] {rest} | "n" {tail}'
+    never_first = _NEVER_FIRST + (_DOTS if place in ("cell", "item") else "")
+    return f'[^{reserved}{never_first}n] {rest} | "n" {tail}'

@@ -129,10 +129,13 @@ class ToonWatcher:
                 if writing:
                     self._events.end_text(writing)
                 self._first_line(progress, head.rest.lstrip(BLANKS))
-        elif writing and outline.margin is not None and len(content) > self._names.longest + 8:
-            if _KEY_END.split(content, maxsplit=1)[0].strip('" ') not in self._names:
-                self._passage = _unquoted(self._events, writing)
-                self._passage("\n" + partial[min(outline.margin, indent) :])
+        elif writing and outline.margin is not None and self._starts_no_field(content):
+            self._passage = _unquoted(self._events, writing)
+            self._passage("\n" + partial[min(outline.margin, indent) :])
+
+    def _starts_no_field(self, content: str) -> bool:
+        start = _KEY_END.split(content, maxsplit=1)[0].strip('" ')
+        return len(content.rstrip()) > self._names.longest + 8 and start not in self._names
 
     def _first_line(self, progress: Progress, rest: str) -> None:
         if rest.startswith('"'):

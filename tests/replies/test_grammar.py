@@ -1,0 +1,115 @@
+import random
+from datetime import date
+from typing import Annotated, Any
+
+import llguidance
+import pytest
+from hypothesis import given, settings
+from pydantic import Field
+
+from promptoon import ReplyError, ReplyFormat
+from promptoon.toon._values import normalize
+from tests.replies.cases import Order, Person
+from tests.replies.generated import TYPES, typed_values
+from tests.replies.test_types import Nested, Open, Partial, Pet, Strict, Tree
+
+BYTES = llguidance.LLTokenizer("byte")
+syntaxes = pytest.mark.parametrize("syntax", ["lark", "gbnf"])
+formats = pytest.mark.parametrize("output_format", ["toon", "json"])
+
+
+def matcher(reply, syntax):
+    found = llguidance.LLMatcher(BYTES, llguidance.grammar_from(syntax, reply.grammar(syntax)), log_level=0)
+    assert not found.is_error(), found.get_error()
+    return found
+
+
+def accepts(reply, syntax, text):
+    state = matcher(reply, syntax)
+    return state.consume_tokens(list(text.encode())) and state.is_accepting()
+
+
+def walk(state, rng):
+    """Random bytes that the grammar allows, leaning toward those that end a value."""
+    written = bytearray()
+    while len(written) < 600:
+        allowed = [byte for byte, bias in enumerate(state.compute_logit_bias()[:255]) if bias]
+        if state.is_accepting() and (not allowed or rng.random() < 0.15):
+            return written.decode()
+        syntax = [byte for byte in allowed if byte in b'\n,":]} -\\n|`']
+        written.append(rng.choice(syntax if syntax and rng.random() < 0.4 else allowed))
+        assert state.consume_token(written[-1])
+    return None
+
+
+def check_walks(reply, syntax, count):
+    start, rng, finished = matcher(reply, syntax), random.Random(0), 0
+    for _ in range(count):
+        if (text := walk(start.deep_copy(), rng)) is not None:
+            finished += 1
+            try:
+                reply.read(text)
+            except ReplyError as error:
+                # No grammar can keep a dict's keys apart.
+                assert "given twice" in error.cause, text
+    return finished
+
+
+@syntaxes
+@formats
+@settings(max_examples=25)
+@given(TYPES.filter(lambda each: each[0] is not str))
+def test_random_walks_are_readable(syntax, output_format, typed):
+    check_walks(ReplyFormat(typed[0], output_format=output_format), syntax, 3)
+
+
+@syntaxes
+@formats
+@pytest.mark.parametrize(
+    "kind", [Order, list[Person], list[Pet], Tree, Nested, Strict, list[Partial], Open, Any]
+)
+def test_random_walks_through_particular_types_are_readable(syntax, output_format, kind):
+    assert check_walks(ReplyFormat(kind, output_format=output_format), syntax, 8)
+
+
+@syntaxes
+@formats
+@settings(max_examples=40)
+@given(typed_values())
+def test_generated_values_are_accepted(syntax, output_format, typed):
+    reply = ReplyFormat(typed[0], output_format=output_format)
+    text = reply._example(normalize(typed[1]))
+    assert accepts(reply, syntax, text), text
+
+
+@syntaxes
+def test_a_recursive_type_has_no_depth_limit(syntax):
+    text = "name: a" + "".join(f"\n{'    ' * n}children[N]:\n{'    ' * n}  - name: a" for n in range(4))
+    text += f"\n{'    ' * 4}children[N]:\n{'    ' * 4}  - name: a\n{'    ' * 5}children[N]:\n{'    ' * 5}  - "
+    text += '{"name": "a", "children": [' * 20 + "]}" * 20
+    assert accepts(ReplyFormat(Tree), syntax, text)
+    assert ReplyFormat(Tree).read(text).children
+
+
+@syntaxes
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        (list[Person], "[N]{name,age}:\n  Ana,x"),
+        (list[Person], "[N]{name,age}:\n  Ana,-1"),
+        (list[Person], "[N]{name,age}:\n  null,1"),
+        (list[Person], "[N]{name,age}:\n  <name>,1"),
+        (list[Person], "[2]{name,age}:\n  Ana,1"),
+        (Person, "name: Ana"),
+        (Pet, "kind: fish\nlives: 1"),
+        (Annotated[int, Field(ge=1, le=5)], "6"),
+        (date, "2023-02-29"),
+    ],
+)
+def test_wrong_shapes_types_and_choices_are_ruled_out(syntax, kind, text):
+    assert not accepts(ReplyFormat(kind), syntax, text)
+
+
+@syntaxes
+def test_a_count_is_never_enforced(syntax):
+    assert accepts(ReplyFormat(list[int], counts="exact"), syntax, "[7]: 1,2")

@@ -1,0 +1,234 @@
+import logging
+import pickle
+import textwrap
+from datetime import datetime
+from typing import Any
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import BaseModel, create_model
+
+from promptoon import ReplyError, ReplyFormat
+from tests.replies.cases import ANA, BEN, CASES, PEOPLE, REFUSE, TEXT, WORDS, Contact, Either, Line, Person
+from tests.replies.generated import TYPES, as_json, as_toon, typed_values
+
+TWO = {"a": str, "n": int}
+NOTE = {"a": str, "first_name": (str | None, None)}
+
+MORE_CASES = [
+    ("CRLF and a byte-order mark", PEOPLE, "\ufeffpeople[N]{name,age}:\r\n  Ana,31\r\n", {"people": [ANA]}),
+    ("columns in another order", PEOPLE, "people[N]{age,name}:\n  31,Ana", {"people": [ANA]}),
+    ("spaces after commas", PEOPLE, "people[N]{name, age}:\n  Ana, 31", {"people": [ANA]}),
+    ("pipes", PEOPLE, "people[2|]{name|age}:\n  Ana|31\n  Ben|45", {"people": [ANA, BEN]}),
+    ("items for rows", PEOPLE, "people:\n- name: Ana\n  age: 31", {"people": [ANA]}),
+    ("json over lines", PEOPLE, 'people: [\n  {"name": "Ana", "age": 31}\n]', {"people": [ANA]}),
+    ("key in capitals", TEXT, "A: yes", {"a": "yes"}),
+    ("text below its key", TWO, "a:\n  one\n  two\nn: 1", {"a": "one\ntwo", "n": 1}),
+    ("bullets in text", TWO, "a: Steps\n- one\n- two\nn: 1", {"a": "Steps\n- one\n- two", "n": 1}),
+    ("colon in prose", TWO, "a: Sum\nStep 1: add\nn: 1", {"a": "Sum\nStep 1: add", "n": 1}),
+    ("address in text", TEXT, "a: See\nhttps://example.org", {"a": "See\nhttps://example.org"}),
+    ("fence on the key's line", TWO, "a: ```py\nn: 1\n```\nn: 3", {"a": "```py\nn: 1\n```", "n": 3}),
+    ("backticks as text", TWO, "a: ```\nn: 3", {"a": "```", "n": 3}),
+    ("bar as text", TWO, "a: |\nn: 3", {"a": "|", "n": 3}),
+    ("None is a word", {"a": str | None}, "a: None", {"a": "None"}),
+    ("None for a number", {"a": int | None}, "a: None", {"a": None}),
+    ("text or list", {"a": str | list[str]}, 'a: ["x"]', {"a": ["x"]}),
+    ("number as text in json", TEXT, '{"a": 1.10}', {"a": "1.10"}),
+    ("unknown escape in json", TEXT, r'{"a": "\(x\)"}', {"a": r"\(x\)"}),
+    ("fence in a fence", TEXT, "```\na:\n```py\nx\n```\n```", {"a": "```py\nx\n```"}),
+    ("unclosed thinking", TEXT, "<think>\na: maybe", REFUSE),
+    ("prose after the fence", TEXT, "```\na: yes\n```\nDone.", REFUSE),
+    ("prose after json", TEXT, '{"a": "yes"} Done.', REFUSE),
+    ("prose after a quote", TEXT, 'a: "yes"\nDone.', REFUSE),
+    ("prose after rows", {"c": list[Contact]}, "c[N]{name,phone}:\nAna,5\n\nThanks, bye", REFUSE),
+    ("comma after a quote", TEXT, 'a: "yes",', REFUSE),
+    ("inner quotes", TEXT, 'a: "He said "hi" to me"', REFUSE),
+    ("escape or backslash", TEXT, r'a: "C:\dir\new"', REFUSE),
+    ("half a pair", TEXT, r'a: "\ud83d"', REFUSE),
+    ("half a pair in json", TEXT, r'{"a": "\ud83d"}', REFUSE),
+    ("decorated optional field", NOTE, "a: yes\n**First name**: Ana", REFUSE),
+    ("field of two words", TEXT, "a: yes\nconfidence score: 1", REFUSE),
+    ("null and more", {"a": str | None}, "a: null\nas it is unknown", REFUSE),
+    ("no value", TWO, "a:\nn: 1", REFUSE),
+    ("inch marks hide a comma", WORDS, 'l[N]: 5" nail, 6" nail', REFUSE),
+    ("trailing comma", WORDS, "l[N]: a,b,", REFUSE),
+    ("python list", WORDS, "l: ['a', 'b']", REFUSE),
+    ("none for a list", WORDS, "l: none", REFUSE),
+    ("dots for items", WORDS, "l[N]: a,...", REFUSE),
+    ("dots for rows", PEOPLE, "people[N]{name,age}:\n  Ana,31\n  ...", REFUSE),
+    ("header as a row", {"c": list[Contact]}, "c[N]{name,phone}:\n  name,phone", REFUSE),
+    ("placeholder", TEXT, "a: <text>", REFUSE),
+    ("placeholder in a cell", PEOPLE, "people[N]{name,age}:\n  <name>,31", REFUSE),
+    ("placeholder in json", TEXT, '{"a": "<text>"}', REFUSE),
+    ("field among rows", {"c": list[Contact], "a": str}, "c[N]{name,phone}:\n  a: x,y\na: z", REFUSE),
+    ("column twice", PEOPLE, "people[1]{name,age,age}:\n  Ana,1,2", REFUSE),
+    ("fraction for an integer", {"a": int}, "a: 1.5", REFUSE),
+    ("thousands", {"a": float}, "a: 1,000", REFUSE),
+    ("true for an integer", {"a": int}, '{"a": true}', REFUSE),
+    ("overflow", {"a": float}, "a: 1e999", REFUSE),
+    ("year for a datetime", {"a": datetime}, "a: 2020", REFUSE),
+    ("same key twice", {"a": dict[int, str]}, "a:\n  1: x\n  01: y", REFUSE),
+    ("key twice in any", {"a": Any}, 'a: {"k": 1, "k": 2}', REFUSE),
+    ("tuple too long", {"a": tuple[int, int]}, "a[N]: 1,2,3", REFUSE),
+    ("branch would drop a field", {"a": Person | Contact}, "a:\n  name: Ana\n  age: -1", REFUSE),
+    ("empty list or null", {"a": list[Line] | None}, "a:", REFUSE),
+]
+ALL_CASES = CASES + MORE_CASES
+each_case = pytest.mark.parametrize(
+    ("fields", "reply", "outcome"), [case[1:] for case in ALL_CASES], ids=[case[0] for case in ALL_CASES]
+)
+
+
+def record(fields):
+    return create_model("Reply", **{k: v if isinstance(v, tuple) else (v, ...) for k, v in fields.items()})
+
+
+def check(read, outcome):
+    try:
+        got = dict(read())
+    except ReplyError:
+        got = REFUSE
+    assert got in ((REFUSE, outcome.value) if isinstance(outcome, Either) else (outcome,))
+
+
+@each_case
+def test_case(fields, reply, outcome):
+    check(lambda: ReplyFormat(record(fields)).read(reply), outcome)
+
+
+@pytest.mark.parametrize("container", ["record", "list", "dict"])
+@pytest.mark.parametrize(
+    ("fields", "reply", "outcome"),
+    [pytest.param(*case[1:], id=case[0]) for case in ALL_CASES if case[2][0].isalpha()],
+)
+def test_case_holds_at_depth(fields, reply, outcome, container):
+    inner, body = record(fields), textwrap.indent(reply, "    ")
+    kind, text, pick = {
+        "record": (record({"inner": inner}), f"outer:\n  inner:\n{body}", lambda got: got.inner),
+        "list": (list[inner], f"outer[N]:\n  - {body[4:]}", lambda got: got[0]),
+        "dict": (dict[str, inner], f"outer:\n  key:\n{body}", lambda got: got["key"]),
+    }[container]
+    check(lambda: pick(ReplyFormat(record({"outer": kind})).read(text).outer), outcome)
+
+
+@settings(max_examples=250)
+@given(typed_values())
+def test_a_value_is_read_back_from_its_toon_and_its_json(typed):
+    kind, value = typed
+    reply = ReplyFormat(kind)
+    assert reply.read(as_toon(value)) == value
+    assert reply.read(as_json(value)) == value
+    assert reply.read(f"```json\n{as_json(value, indent=2, ensure_ascii=False)}\n```") == value
+
+
+PIECES = [
+    "f0", "f1", "tag", ": ", ":", "\n", "\n  ", "\n    ", "- ", "[N]", "[2:]", "{f0,f1}", ",", '"', "\\",
+    "1", "null", "[", "]", "{", "}", "```", "|", "<think>", "</think>", "1e99999", "\t", "\r",
+]  # fmt: skip
+
+
+@settings(max_examples=150)
+@given(TYPES, st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12), min_size=8))
+def test_any_text_gives_a_value_or_a_reply_error(typed, texts):
+    reply = ReplyFormat(typed[0])
+    for text in map("".join, texts):
+        try:
+            reply.read(text)
+        except ReplyError as error:
+            assert error.reply == text
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["a", "", " b", '"c,d"', "1", "-2", "1.50", "null", "true", "<name>", "..."]),
+            min_size=3,
+            max_size=3,
+        ),
+        min_size=1,
+        max_size=3,
+    )
+)
+def test_tables_read_alike_on_the_fast_and_the_general_path(rows):
+    reply = ReplyFormat(list[record({"name": str | None, "n": float | None, "word": str})])
+
+    def outcome(header, order):
+        try:
+            return reply.read(
+                f"[N]{{{header}}}:\n" + "\n".join("  " + ",".join(row[::order]) for row in rows)
+            )
+        except ReplyError:
+            return REFUSE
+
+    assert outcome("name,n,word", 1) == outcome("word,n,name", -1)
+
+
+@pytest.mark.parametrize("reason", ["length", "max_tokens", "MAX_TOKENS", "content_filter"])
+def test_a_cut_off_reply_is_refused_though_it_parses(reason):
+    with pytest.raises(ReplyError, match="cut off"):
+        ReplyFormat(list[str], counts="ignore").read("[N]: a,b", reason)
+
+
+@pytest.mark.parametrize("counts", ["omit", "exact"])
+def test_a_wrong_count_is_accepted_only_when_counts_are_ignored(counts):
+    with pytest.raises(ReplyError, match="the count is 3 but 2 follow"):
+        ReplyFormat(list[str], counts=counts).read("[3]: a,b", "stop")
+    assert ReplyFormat(list[str], counts="ignore").read("[3]: a,b", "stop") == ["a", "b"]
+
+
+def test_an_error_has_its_line_path_cause_and_reply_and_pickles():
+    text = "<think>\nhm\n</think>\n```\npeople[N]{name,age}:\n  Ana,31\n  Ben,-1\n```"
+    with pytest.raises(ReplyError) as caught:
+        ReplyFormat(record(PEOPLE)).read(text)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.line, error.path, error.reply) == (7, "people[1].age", text)
+    assert str(error) == f"line 7, people[1].age: {error.cause}"
+    assert "greater than or equal to 0" in error.cause
+
+
+def test_only_departures_from_plain_toon_are_logged(caplog):
+    caplog.set_level(logging.DEBUG, "promptoon.replies")
+    reply = ReplyFormat(record(PEOPLE))
+    reply.read("people[1]{name,age}:\n  Ana,31")
+    assert not caplog.messages
+    reply.read("people[1]{name,age}:\n42,31")
+    assert caplog.messages == [
+        "accepted a row that isn't indented at line 2",
+        "accepted '42' read as text at line 2",
+    ]
+
+
+def test_a_reply_past_the_size_limit_is_refused():
+    with pytest.raises(ReplyError, match="longer than the limit of 10 characters"):
+        ReplyFormat(list[int], max_size=10).read("[N]: 1,2,3,4")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: " + "[" * 100_000 + "]" * 100_000,
+        '{"a":' * 150 + "1" + "}" * 150,
+        "\n".join(" " * level + "a:" for level in range(2000)),
+        "a[1]" + "{a" * 5000 + "}" * 5000 + ":\n  1",
+        "\n".join(" " * level + "- [N]:" for level in range(2000)),
+    ],
+    ids=["brackets", "json", "objects", "field groups", "lists"],
+)
+def test_a_reply_past_the_depth_limit_is_refused(text):
+    with pytest.raises(ReplyError, match=r"nest"):
+        ReplyFormat(dict[str, Any] | list[Any]).read(text)
+
+
+class Left(BaseModel):
+    next: "Left | Right | int"
+
+
+class Right(BaseModel):
+    next: "Left | Right | int"
+
+
+def test_nested_unions_are_not_tried_exponentially():
+    with pytest.raises(ReplyError):
+        ReplyFormat(Left).read('{"next":' * 60 + '"x"' + "}" * 60)

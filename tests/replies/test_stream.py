@@ -1,0 +1,129 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import BaseModel
+
+from promptoon import ReplyError, ReplyEvent, ReplyFormat
+from tests.replies.cases import ANA, BEN, Person
+from tests.replies.generated import TYPES, as_json, as_toon, records, typed_values
+from tests.replies.test_reading import check, each_case, record
+from tests.replies.test_types import Shouted
+
+
+class Answer(BaseModel):
+    why: str
+    people: list[Person]
+    n: int = 0
+
+
+def run(reply, text, size):
+    """The value, after checking that the events add up to it."""
+    stream = reply.stream()
+    events = [
+        event for start in range(0, len(text), size) for event in stream.feed(text[start : start + size])
+    ]
+    events += stream.flush("stop")
+    value = stream.finish("stop")
+    for name in {event.field for event in events}:
+        own = [event for event in events if event.field == name]
+        final = value if not name else value[name] if isinstance(value, dict) else getattr(value, name)
+        assert [event.is_last for event in own] == [False] * (len(own) - 1) + [True]
+        if type(final) is str:
+            assert "".join(event.value for event in own) == final
+        elif type(final) in (list, tuple) and own[-1].value == "":
+            assert [(event.index, event.value) for event in own[:-1]] == list(enumerate(final))
+        elif type(final) is not set:
+            assert [event.value for event in own] == [final]
+    assert events
+    return value
+
+
+@each_case
+def test_a_case_streams_as_it_reads(fields, reply, outcome):
+    for size in (1, 7, 1000):
+        check(lambda size=size: run(ReplyFormat(record(fields)), reply, size), outcome)
+
+
+@settings(max_examples=120)
+@given(typed_values(records(TYPES) | TYPES), st.integers(1, 9))
+def test_events_add_up_to_the_value_however_it_is_split(typed, size):
+    kind, value = typed
+    reply = ReplyFormat(kind)
+    for text in (as_toon(value), as_json(value), f"<think>a</think>\n```\n{as_json(value, indent=1)}\n```\n"):
+        assert run(reply, text, size) == value
+
+
+LINES = [
+    "some words that go on for quite a while", "  indented words that go on for a while  ", "", "```",
+    "|", "null", "n: 1", "Step 1: a colon among many other words",
+    '"a long quotation, \\"with\\" \\u00e9scapes\\n', 'and its end"',
+    "- a bullet that goes on for a while", "b: text of the second field",
+]  # fmt: skip
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.sampled_from(LINES), min_size=1, max_size=5),
+    st.sampled_from(["\n", "\r\n"]),
+    st.integers(1, 5),
+)
+def test_loose_text_streams_as_it_reads(lines, newline, size):
+    reply = ReplyFormat(record({"a": str | None, "b": (str, ""), "n": (int, 0)}))
+    text = "a: " + newline.join(lines)
+    try:
+        expected = reply.read(text)
+    except ReplyError:
+        with pytest.raises(ReplyError):
+            run(reply, text, size)
+    else:
+        assert run(reply, text, size) == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "sent"),
+    [
+        ("why: Because it", "Because it"),
+        ('why: "First, it rains.\\nSecond, it is cold\\u00', "First, it rains.\nSecond, it is cold"),
+        ("why: One.\nAnd a second line that is unfin", "One.\nAnd a second line that is unfin"),
+        ('```json\n{"why": "a\\tb', "a\tb"),
+    ],
+)
+def test_text_comes_before_its_line_ends(start, sent):
+    assert "".join(event.value for event in ReplyFormat(Answer).stream().feed(start)) == sent
+
+
+@pytest.mark.parametrize(
+    "chunks",
+    [
+        ["why: x\npeople[N]{name,age}:\n", "  Ana,31\n  Be", "n,45\n"],
+        ['{"why": "x", "people": [', '{"name": "Ana", "age": 31}, {"na', 'me": "Ben", "age": 45},'],
+    ],
+)
+def test_an_item_comes_as_soon_as_it_is_complete(chunks):
+    stream = ReplyFormat(Answer).stream()
+    stream.feed(chunks[0])
+    assert stream.feed(chunks[1]) == [ReplyEvent("people", ANA, 0)]
+    assert stream.feed(chunks[2]) == [ReplyEvent("people", BEN, 1)]
+
+
+def test_an_invalid_or_cut_off_row_is_never_sent():
+    stream = ReplyFormat(list[Person]).stream()
+    assert stream.feed("[N]{name,age}:\n  Ana,-1\n  Ben,45\n") == []
+    stream = ReplyFormat(list[Person]).stream()
+    assert stream.feed("[N]{name,age}:\n  Ana,3") == []
+    with pytest.raises(ReplyError, match="cut off"):
+        stream.flush("length")
+
+
+def test_text_that_a_validator_changes_waits_for_it():
+    assert run(ReplyFormat(Shouted), "word: hello", 1).word == "HELLO"
+
+
+def test_text_sent_as_quoted_is_refused_if_the_quote_only_opened_it():
+    text = 'a: "To be or not to be, that is the question," he said'
+    with pytest.raises(ReplyError, match="goes on after its closing quote"):
+        run(ReplyFormat(record({"a": str})), text, 1)
+
+
+def test_plain_text_streams():
+    assert run(ReplyFormat(str), "<think>x</think>\n\nOne: two\n```\n", 2) == "One: two\n```"

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import IO, Any, Final
 
 from ._decoder import Reader
-from ._encoder import NotPlainError, TooDeepError, write
-from ._limits import MAX_DEPTH, MAX_SIZE, check_positive
+from ._encoder import NotPlainError, write
+from ._limits import MAX_DEPTH, MAX_SIZE, DepthError, check_options
 from ._lines import read_text
 from ._scalars import ParseFloat
 from ._syntax import DELIMITERS
@@ -98,7 +98,7 @@ def load(
     max_size: int = MAX_SIZE,
 ) -> Any:
     """Read a text or binary file, as `loads` would. Reading stops once the file is past `max_size`."""
-    check_positive("max_size", max_size)
+    check_options(indent_size, max_depth, max_size)
     chunks: list[Any] = []
     room = max_size + 1
     # In chunks, because `read(n)` may reserve n bytes however short the file is.
@@ -118,13 +118,13 @@ def to_text(
     max_size: int,
     unsupported: list[tuple[str, str]] | None = None,
 ) -> str:
-    _check_options(indent_size, max_depth, max_size)
+    check_options(indent_size, max_depth, max_size)
     if delimiter not in DELIMITERS:
         raise ValueError(f"delimiter must be ',', '\\t' or '|', not {delimiter!r}")
     try:
         depth = min(max_depth, _DIRECT_DEPTH)
         return write(value, indent_size=indent_size, delimiter=delimiter, max_depth=depth, max_size=max_size)
-    except (NotPlainError, TooDeepError):
+    except (NotPlainError, DepthError):
         pass
     data = normalize(value, default=default, max_depth=max_depth, max_size=max_size, unsupported=unsupported)
     return write(data, indent_size=indent_size, delimiter=delimiter, max_depth=max_depth, max_size=max_size)
@@ -139,19 +139,6 @@ def from_text(
     max_size: int,
     legacy: bool = False,
 ) -> Any:
-    _check_options(indent_size, max_depth, max_size)
-    return Reader(
-        read_text(document, max_size),
-        indent_size=indent_size,
-        strict=strict,
-        legacy=legacy,
-        parse_float=parse_float,
-        max_depth=max_depth,
-        max_size=max_size,
-    ).read()
-
-
-def _check_options(indent_size: int, max_depth: int, max_size: int) -> None:
-    check_positive("indent_size", indent_size)
-    check_positive("max_depth", max_depth)
-    check_positive("max_size", max_size)
+    check_options(indent_size, max_depth, max_size)
+    text = read_text(document, max_size)
+    return Reader(text, indent_size, strict, legacy, parse_float, max_depth, max_size).read()

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import repeat
+from operator import itemgetter
 from typing import Any, Final
 
 from ._scalars import FORMATTERS, ParseFloat, format_float, parse_scalar
@@ -23,6 +24,7 @@ _SPANS: Final = re.compile(f"({QUOTED_SPAN})")
 _JSON_SCALARS: Final = re.compile(r"[-+.,0-9Eaeflnrstu]+")
 _NUMBER_OR_QUOTE: Final = re.compile(r'\n["0-9-]')
 _SIMPLY_QUOTED: Final = re.compile(r'^"([^"\\\n]*)"$', re.MULTILINE)
+_SIMPLE_ENTRY: Final = re.compile(r'^([^ ":\n]+|"[^"\\\n]*"): (.+)', re.MULTILINE)
 
 
 def format_column(values: Sequence[Any], kinds: set[type], delimiter: str) -> Sequence[str]:
@@ -56,7 +58,14 @@ def _format_floats(numbers: Sequence[float]) -> list[str]:
     return joined.replace("-0.0 ", "0 ").replace(".0 ", " ").split()
 
 
-def split_rows(rows: list[str], delimiter: str, width: int) -> list[str] | None:
+def split_entries(lines: list[str]) -> tuple[Sequence[str], Sequence[str]] | None:
+    """Give the keys and the rows of entry lines, unless a line is unusual or a key repeats."""
+    entries = _SIMPLE_ENTRY.findall("\n".join(lines))
+    keys = list(map(str.strip, map(itemgetter(0), entries), repeat('"')))
+    return (keys, list(map(itemgetter(1), entries))) if len(set(keys)) == len(lines) else None
+
+
+def split_rows(rows: Sequence[str], delimiter: str, width: int) -> list[str] | None:
     """Give the cells of all rows in one list, unless a row has another width or an unquoted colon."""
     parts = _SPANS.split("\n".join(rows))
     # Each quoted span shrinks to a lone quote, so every delimiter that remains is a real one.

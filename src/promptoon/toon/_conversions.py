@@ -7,11 +7,13 @@ from collections.abc import Callable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from operator import attrgetter
+from itertools import accumulate
+from operator import attrgetter, mul
 from pathlib import PurePath
 from typing import Any, Final, TypeAlias
 from uuid import UUID
 
+from ._limits import too_large
 from ._models import dump_dataclass, dump_model, is_model
 
 Conversion: TypeAlias = Callable[[Any], object]
@@ -41,7 +43,7 @@ _SCALAR_BASES: Final[dict[type, Conversion]] = {
 }
 
 
-def find_conversion(kind: type, for_prompt: bool) -> Conversion | None:
+def find_conversion(kind: type, for_prompt: bool, max_size: int) -> Conversion | None:
     """Give the function that simplifies instances of `kind`. It may still answer UNSUPPORTED."""
     if issubclass(kind, Enum):
         return attrgetter("value")
@@ -62,7 +64,7 @@ def find_conversion(kind: type, for_prompt: bool) -> Conversion | None:
             return conversion
     if numpy := sys.modules.get("numpy"):
         if issubclass(kind, numpy.ndarray):
-            return _convert_array
+            return lambda array: _convert_array(array, max_size)
         if issubclass(kind, numpy.generic):
             return _convert_numpy_scalar
     return None
@@ -94,7 +96,10 @@ def _format_duration(nanoseconds: int) -> str:
     return ("-P" if nanoseconds < 0 else "P") + (f"{days}D" if days else "") + (f"T{clock}" if clock else "")
 
 
-def _convert_array(array: Any) -> object:
+def _convert_array(array: Any, max_size: int) -> object:
+    # A broadcast view can have far more elements than memory.
+    if max(accumulate(array.shape, mul), default=0) > max_size:
+        raise too_large(max_size)
     numpy = sys.modules["numpy"]
     if array is getattr(sys.modules.get("numpy.ma"), "masked", None):
         return None

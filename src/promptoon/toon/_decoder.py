@@ -1,7 +1,7 @@
 """TOON text to plain data."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Final
 
 from . import _columns
@@ -30,7 +30,6 @@ class Reader:
     def __init__(
         self,
         text: str,
-        *,
         indent_size: int,
         strict: bool,
         legacy: bool,
@@ -70,8 +69,7 @@ class Reader:
             return {}
         if len(self.contents) == 1 and self.legacy:
             self.depths[0] = 0
-        self.skip_deeper(0)
-        if self.depths[self.index] < 0:
+        if self.depths[0] and not self.resumes(0):
             return {}
         line = self.contents[self.index]
         value: Any
@@ -88,12 +86,13 @@ class Reader:
             raise ValueError("the end of the document after the root value")
         return value
 
-    def skip_deeper(self, depth: int) -> None:
-        """Deal with lines that are deeper than `depth` and so belong to no scope."""
+    def resumes(self, depth: int) -> bool:
+        """Refuse or skip deeper lines, which belong to no scope. Say whether a line at `depth` is next."""
         while self.depths[self.index] > depth:
             if not self.legacy or find_unquoted(self.contents[self.index], ":") < 0:
                 raise ValueError(f"indentation of at most {depth} levels, found {self.depths[self.index]}")
             self.index += 1
+        return self.depths[self.index] == depth
 
     def open_scope(self, depth: int) -> int:
         """Move past a line that opens a scope, and give the depth of the scope's content."""
@@ -112,13 +111,8 @@ class Reader:
     def object(self, depth: int, level: int) -> dict[str, Any]:
         contents, depths, parse_float = self.contents, self.depths, self.parse_float
         result: dict[str, Any] = {}
-        while True:
+        while depths[self.index] == depth or self.resumes(depth):
             index = self.index
-            if depths[index] != depth:
-                if depths[index] < depth:
-                    return result
-                self.skip_deeper(depth)
-                continue
             line = contents[index]
             key, colon, token = line.partition(":")
             header = None
@@ -140,6 +134,7 @@ class Reader:
                 else:
                     result[key] = parse_scalar(token, parse_float)
                 self.index = index + 1
+        return result
 
     def header(self, line: str, keyless: bool) -> Header | None:
         """Give the line's header, if it has one. `keyless` says whether it may go without a key."""
@@ -175,7 +170,7 @@ class Reader:
         else:
             value = self.items(self.open_scope(depth), level)
         if self.depths[self.index] > depth:
-            self.skip_deeper(depth)
+            self.resumes(depth)
         if self.strict:
             if self.gaps:
                 self.check_gaps(opening + 1)
@@ -192,19 +187,17 @@ class Reader:
             raise self.error("no blank line between rows or items", self.gaps[position][1])
 
     def scalars(self, tokens: list[str]) -> list[Any]:
-        parse_float = self.parse_float
         if len(tokens) >= _columns.MIN_LENGTH:
-            return _columns.parse_column(tokens, parse_float)
-        return [parse_scalar(token, parse_float) for token in tokens]
+            return _columns.parse_column(tokens, self.parse_float)
+        return [parse_scalar(token, self.parse_float) for token in tokens]
 
     def items(self, depth: int, level: int) -> list[Any]:
         contents, depths = self.contents, self.depths
         result: list[Any] = []
-        while True:
-            self.skip_deeper(depth)
+        while depths[self.index] == depth or self.resumes(depth):
             index = self.index
-            if depths[index] < depth or contents[index][:2] not in ("- ", "-"):
-                return result
+            if contents[index][:2] not in ("- ", "-"):
+                break
             line = contents[index][2:].lstrip(" ")
             if line and line != "[]" and find_unquoted(line, ":") < 0:
                 result.append(parse_scalar(line, self.parse_float))
@@ -225,29 +218,25 @@ class Reader:
                 # The field on a hyphen line stands one level deeper, as the first line of its object.
                 contents[index], depths[index] = line, depth + 1
                 result.append(self.object(depth + 1, level + 1))
+        return result
 
     def rows(self, header: Header, depth: int) -> list[dict[str, Any]]:
-        records = self.whole_table(header, self.run_of_lines(depth))
-        while True:
-            self.skip_deeper(depth)
-            if self.depths[self.index] < depth:
-                return records
+        lines = self.run_of_lines(depth)
+        records = self.whole_table(header, lines) if lines else []
+        while self.depths[self.index] == depth or self.resumes(depth):
             line = self.contents[self.index]
             if ":" in line and _ends_rows(line, header.delimiter):
-                return records
+                break
             records.append(self.record(header, split_cells(line, header.delimiter)))
             self.index += 1
+        return records
 
     def entries(self, header: Header, depth: int) -> dict[str, Any]:
         result: dict[str, Any] = {}
-        if lines := self.run_of_lines(depth):
-            keys, _, rows = zip(*[line.partition(": ") for line in lines], strict=True)
-            if all(map(str.isidentifier, keys)) and all(rows) and len(set(keys)) == len(keys):
-                result.update(zip(keys, self.whole_table(header, list(rows)), strict=False))
-        while True:
-            self.skip_deeper(depth)
-            if self.depths[self.index] < depth:
-                return result
+        if (lines := self.run_of_lines(depth)) and (entries := _columns.split_entries(lines)):
+            keys, rows = entries
+            result.update(zip(keys, self.whole_table(header, rows), strict=False))
+        while self.depths[self.index] == depth or self.resumes(depth):
             line = self.contents[self.index]
             if not self.legacy or find_unquoted(line, ":") >= 0:
                 key, row = _split_field(line)
@@ -255,10 +244,14 @@ class Reader:
                     raise ValueError(f"distinct keys, found {excerpt(key)} twice")
                 result[key] = self.record(header, split_cells(row, header.delimiter) if row else [])
             self.index += 1
+        return result
 
     def record(self, header: Header, tokens: list[str]) -> dict[str, Any]:
         if len(tokens) == header.width and not header.groups:
-            return dict(zip(header.names, self.scalars(tokens), strict=True))
+            record = {}
+            for position, (name, _) in enumerate(header.fields):
+                record[name] = parse_scalar(tokens[position], self.parse_float)
+            return record
         if len(tokens) != header.width and not self.legacy:
             raise ValueError(f"{header.width} cells, found {len(tokens)}")
         self.spend(header.groups + max(header.width - len(tokens), 0))
@@ -277,9 +270,9 @@ class Reader:
             end += 1
         return self.contents[self.index : end] if end - self.index >= _columns.MIN_LENGTH else []
 
-    def whole_table(self, header: Header, rows: list[str]) -> list[dict[str, Any]]:
+    def whole_table(self, header: Header, rows: Sequence[str]) -> list[dict[str, Any]]:
         """Read all the rows a column at a time, or none. Finding a fault is left to the row-by-row path."""
-        cells = _columns.split_rows(rows, header.delimiter, header.width) if rows else None
+        cells = _columns.split_rows(rows, header.delimiter, header.width)
         if cells is None:
             return []
         try:

@@ -1,7 +1,7 @@
 """Plain data to TOON text."""
 
 from collections.abc import Iterable, Sequence
-from operator import itemgetter
+from operator import itemgetter, length_hint
 from typing import Any, Final, TypeAlias
 
 from . import _columns
@@ -14,14 +14,11 @@ _Column: TypeAlias = tuple[Sequence[Any], set[type]]
 
 _ONLY_DICTS: Final = {dict}
 _ONLY_STRINGS: Final = {str}
+_BLOCK: Final = 512
 
 
 class NotPlainError(TypeError):
     """The data holds something that `normalize` has yet to convert."""
-
-
-class TooDeepError(ValueError):
-    """The data is nested deeper than the writer was told to go."""
 
 
 def write(
@@ -76,9 +73,13 @@ class _Writer:
             raise too_large(self.max_size)
         self.lines.append(line)
 
-    def need(self, size: int) -> None:
-        """Refuse before building a text: shared references can make it far larger than the data."""
-        if size > self.room:
+    def reserve(self, size: int) -> None:
+        """Count part of a line before building it: shared references can make it far larger than the data.
+
+        The caller puts `room` back before it emits the whole line.
+        """
+        self.room -= size
+        if self.room < 0:
             raise too_large(self.max_size)
 
     def root(self, data: object) -> None:
@@ -106,9 +107,14 @@ class _Writer:
                 key = encode_key(key)
             kind = type(value)
             if kind in formatters:
-                self.emit(f"{head}{key}: {formatters[kind](value)}")
+                # This is `emit`, written out because most lines of most documents pass here.
+                line = f"{head}{key}: {formatters[kind](value)}"
+                self.room -= len(line) + 1
+                if self.room < 0:
+                    raise too_large(self.max_size)
+                self.lines.append(line)
             elif level >= self.max_depth:
-                raise TooDeepError(too_deep(self.max_depth))
+                raise too_deep(self.max_depth)
             elif kind is dict:
                 if not self.keyed_table(head + key, value, pad, level + 1):
                     self.emit(f"{head}{key}:")
@@ -132,7 +138,10 @@ class _Writer:
         if not items:
             self.emit(f"{head}:")
         elif kinds <= SCALAR_TYPES:
-            self.emit(f"{head}: {self.delimiter.join(self.cells(items, kinds))}")
+            room = self.room
+            cells = self.cells(items, kinds)
+            self.room = room
+            self.emit(f"{head}: {self.delimiter.join(cells)}")
         elif not (may_be_table and kinds == _ONLY_DICTS and self.table(head, items, None, pad, level)):
             self.emit(f"{head}:")
             self.list_items(items, pad + self.unit, level)
@@ -145,7 +154,7 @@ class _Writer:
             if kind in SCALAR_TYPES:
                 self.emit(hyphen + self.formatters[kind](item))
             elif level >= self.max_depth:
-                raise TooDeepError(too_deep(self.max_depth))
+                raise too_deep(self.max_depth)
             elif kind is list:
                 self.array(hyphen, item, pad, level + 1, may_be_table=False)
             elif kind is not dict:
@@ -167,22 +176,22 @@ class _Writer:
         self, head: str, records: list[dict[Any, Any]], keys: Iterable[Any] | None, pad: str, level: int
     ) -> bool:
         """Write the records as a table if they are uniform, and say whether they were."""
+        room = self.room
         columns: list[_Column] = []
         fields = self.find_columns(records, columns, level + 1)
         if fields is None:
+            self.room = room
             return False
-        self.emit(f"{head}{format_fields(fields, self.delimiter)}:")
-        room = self.room
-        cells = [self.cells(values, kinds, reserve=True) for values, kinds in columns]
-        self.room = room
+        cells = [self.cells(values, kinds) for values, kinds in columns]
         rows: Iterable[str] = map(self.delimiter.join, zip(*cells, strict=True))
         if keys is not None:
             if set(map(type, keys)) != _ONLY_STRINGS:
                 raise NotPlainError("key")
             rows = map(": ".join, zip(map(encode_key, keys), rows, strict=True))
-        pad += self.unit
-        self.need(len(pad) * len(records))
-        self.emit(pad + f"\n{pad}".join(rows))
+        newline = f"\n{pad}{self.unit}"
+        self.reserve(len(newline) * len(records))
+        self.room = room
+        self.emit(f"{head}{format_fields(fields, self.delimiter)}:{newline}{newline.join(rows)}")
         return True
 
     def find_columns(
@@ -190,11 +199,10 @@ class _Writer:
     ) -> Fields | None:
         """Give the records' shared fields and add their leaves to `columns`, or give None."""
         if level > self.max_depth:
-            raise TooDeepError(too_deep(self.max_depth))
+            raise too_deep(self.max_depth)
         first = records[0]
         if not first or list in map(type, first.values()) or len(set(map(len, records))) > 1:
             return None
-        self.need((len(columns) + len(first)) * len(records))
         fields: Fields = []
         for name in first:
             if type(name) is not str:
@@ -205,21 +213,30 @@ class _Writer:
                 return None
             kinds = set(map(type, values))
             if kinds <= SCALAR_TYPES:
+                self.reserve(len(name) + len(values))
                 columns.append((values, kinds))
                 fields.append((name, None))
             elif kinds == _ONLY_DICTS and (group := self.find_columns(values, columns, level + 1)):
+                self.reserve(len(name))
                 fields.append((name, group))
             else:
                 return None
         return fields
 
-    def cells(self, values: Sequence[Any], kinds: set[type], reserve: bool = False) -> Sequence[str]:
-        if str in kinds:
-            size = sum(map(len, values if len(kinds) == 1 else [v for v in values if type(v) is str]))
-            self.need(size)
-            if reserve:
-                self.room -= size
-        if len(values) >= _columns.MIN_LENGTH:
-            return _columns.format_column(values, kinds, self.delimiter)
-        formatters = self.formatters
-        return [formatters[type(value)](value) for value in values]
+    def cells(self, values: Sequence[Any], kinds: set[type]) -> Sequence[str]:
+        """Write scalars whose exact types are `kinds`, and reserve room for them."""
+        cells: list[str] = []
+        if len(values) < _columns.MIN_LENGTH:
+            for value in values:
+                cells.append(cell := self.formatters[type(value)](value))
+                self.room -= len(cell)
+                if self.room < 0:
+                    raise too_large(self.max_size)
+            return cells
+        if str in kinds and sum(map(length_hint, values)) > self.room:
+            raise too_large(self.max_size)
+        for start in range(0, len(values), _BLOCK):
+            block = _columns.format_column(values[start : start + _BLOCK], kinds, self.delimiter)
+            self.reserve(len("".join(block)))
+            cells += block
+        return cells

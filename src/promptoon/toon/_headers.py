@@ -1,7 +1,8 @@
 """Array and keyed headers (section 6 of the specification)."""
 
 import re
-from typing import Final, NamedTuple
+from dataclasses import dataclass
+from typing import Final
 
 from ._errors import excerpt
 from ._syntax import Fields, decode_key, scan_fields
@@ -9,14 +10,14 @@ from ._syntax import Fields, decode_key, scan_fields
 _BRACKET: Final = re.compile(r"\[(0|[1-9][0-9]*)(:?)([\t|]?)\]")
 
 
-class Header(NamedTuple):
+@dataclass(slots=True)
+class Header:
     key: str | None
     # Kept as text: it may have any number of digits, and is only ever compared.
     length: str
     keyed: bool
     delimiter: str
     fields: Fields
-    names: list[str]
     # The number of leaf fields, of nested groups, and of levels of objects in one row.
     width: int
     groups: int
@@ -46,14 +47,15 @@ def parse_header(line: str, bracket: int, strict: bool, max_depth: int) -> Heade
         raise ValueError("a field list in a keyed header")
     if line[end : end + 1] != ":":
         raise ValueError("':' at the end of the header")
+    if not fields:
+        return Header(key, length, False, delimiter, fields, 0, 0, 0, end + 1)
     width, groups, levels = _measure(fields, strict)
-    names = [name for name, _ in fields]
-    return Header(key, length, bool(keyed), delimiter, fields, names, width, groups, levels, end + 1)
+    return Header(key, length, bool(keyed), delimiter, fields, width, groups, levels, end + 1)
 
 
 def _measure(fields: Fields, strict: bool) -> tuple[int, int, int]:
     width = groups = levels = 0
-    layer = [fields] if fields else []
+    layer = [fields]
     while layer:
         levels += 1
         below = []

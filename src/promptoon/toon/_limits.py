@@ -10,8 +10,12 @@ class LimitError(ValueError):
     """Input that may be well formed but is too deep or too large, so no recovery applies to it."""
 
 
-def too_deep(max_depth: int) -> LimitError:
-    return LimitError(f"the value is nested more than {max_depth} levels deep (max_depth)")
+class DepthError(LimitError):
+    """Input that is too deep."""
+
+
+def too_deep(max_depth: int) -> DepthError:
+    return DepthError(f"the value is nested more than {max_depth} levels deep (max_depth)")
 
 
 def too_large(max_size: int) -> LimitError:
@@ -22,6 +26,7 @@ def out_of_stack() -> LimitError:
     return LimitError("the value is nested too deeply for Python's recursion limit")
 
 
-def check_positive(name: str, value: object) -> None:
-    if not isinstance(value, int) or isinstance(value, bool) or value < 1:
-        raise ValueError(f"{name} must be a positive integer, not {value!r}")
+def check_options(indent_size: int, max_depth: int, max_size: int) -> None:
+    for name, value in ("the indent size", indent_size), ("max_depth", max_depth), ("max_size", max_size):
+        if type(value) is not int or value < 1:
+            raise ValueError(f"{name} must be a positive integer, not {value!r}")

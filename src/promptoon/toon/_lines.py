@@ -1,24 +1,12 @@
 """A document to its content lines and their depths (section 12 of the specification)."""
 
-import re
-from itertools import repeat
-from operator import floordiv, sub
-from typing import Final, NamedTuple
+from typing import TypeAlias
 
 from ._errors import ToonDecodeError
 
-# The start of a blank line, a comment or a line with a tab in its indentation.
-_IRREGULAR: Final = re.compile(r"\n *[\n#\t]")
-
-
-class Lines(NamedTuple):
-    """The lines that are neither blank nor comments, as parallel lists."""
-
-    contents: list[str]
-    depths: list[int]
-    numbers: "list[int] | range"
-    # For each run of blank lines: the index of the content line after it, and its own first line number.
-    gaps: list[tuple[int, int]]
+# For each line that is neither blank nor a comment: its content, its depth and its number. Then, for each
+# run of blank lines: the index of the content line after it, and the number of its own first line.
+Lines: TypeAlias = tuple[list[str], list[int], list[int], list[tuple[int, int]]]
 
 
 def read_text(document: str | bytes | bytearray, max_size: int) -> str:
@@ -48,43 +36,29 @@ def _decode_utf8(data: bytes | bytearray) -> str:
 
 
 def split_lines(text: str, indent_size: int, strict: bool) -> Lines:
-    return split_regular(text, indent_size) or split_any(text, indent_size, strict)
-
-
-def split_regular(text: str, indent_size: int) -> Lines | None:
-    """The fast path, for a document that is laid out as an encoder would write it."""
-    text = text.rstrip(" \n")
-    if " \n" in text or _IRREGULAR.search(f"\n{text}\n"):
-        return None
-    lines = text.split("\n")
-    contents = list(map(str.lstrip, lines, repeat(" ")))
-    indents = list(map(sub, map(len, lines), map(len, contents)))
-    for indent in set(indents):
-        if indent % indent_size:
-            return None
-    return Lines(contents, list(map(floordiv, indents, repeat(indent_size))), range(1, len(lines) + 1), [])
-
-
-def split_any(text: str, indent_size: int, strict: bool) -> Lines:
     contents: list[str] = []
     depths: list[int] = []
     numbers: list[int] = []
     gaps: list[tuple[int, int]] = []
+    has_tabs = "\t" in text
     for number, line in enumerate(text.split("\n"), 1):
-        trimmed = line.rstrip(" ")
-        content = trimmed.lstrip(" \t")
-        indent = len(trimmed) - len(content)
-        tabs = trimmed.count("\t", 0, indent)
-        if not tabs and content[:1] == "#":
+        content = line.lstrip(" ")
+        indent = len(line) - len(content)
+        if has_tabs and content[:1] == "\t":
+            if strict:
+                raise ToonDecodeError("indentation by spaces, found a tab", number, line)
+            content = content.lstrip(" \t")
+            indent = len(line) - len(content)
+            indent += line.count("\t", 0, indent) * (indent_size - 1)
+        elif content and content[0] == "#":
             continue
-        if strict and tabs:
-            raise ToonDecodeError("indentation by spaces, found a tab", number, line)
-        if strict and indent % indent_size:
+        if not content:
+            if not gaps or gaps[-1][0] != len(contents):
+                gaps.append((len(contents), number))
+        elif indent % indent_size and strict:
             raise ToonDecodeError(f"a multiple of {indent_size} spaces, found {indent}", number, line)
-        if content:
-            contents.append(content)
-            depths.append(tabs + (indent - tabs) // indent_size)
+        else:
+            contents.append(content.rstrip(" "))
+            depths.append(indent // indent_size)
             numbers.append(number)
-        elif not gaps or gaps[-1][0] != len(contents):
-            gaps.append((len(contents), number))
-    return Lines(contents, depths, numbers, gaps)
+    return contents, depths, numbers, gaps

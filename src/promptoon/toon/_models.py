@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any, Final
 
 from ._scalars import SCALAR_TYPES
@@ -47,16 +47,18 @@ def _restore(original: Any, dumped: Any, for_prompt: bool) -> object:
         items = [_restore(*pair, for_prompt) for pair in zip(original, dumped, strict=True)]
         names = getattr(kind, "_fields", None)
         return dict(zip(names, items, strict=True)) if names and isinstance(dumped, tuple) else items
+    if isinstance(original, Set) and isinstance(dumped, Set) and original == dumped:
+        return original
     if isinstance(original, Mapping) and isinstance(dumped, dict) and original.keys() >= dumped.keys():
         return {key: _restore(original[key], item, for_prompt) for key, item in dumped.items()}
-    return dumped
+    return _without(dumped, _hidden_keys(original)) if for_prompt else dumped
 
 
 def _restore_fields(original: Any, dumped: Any, for_prompt: bool) -> object:
     if getattr(type(original), "__pydantic_root_model__", False):
         return _restore(original.root, dumped, for_prompt)
     if not isinstance(dumped, dict):
-        return dumped
+        return _without(dumped, _hidden_keys(original)) if for_prompt else dumped
     fields = _fields_by_key(type(original))
     extras = getattr(original, "__pydantic_extra__", None) or {}
     result = {}
@@ -64,10 +66,50 @@ def _restore_fields(original: Any, dumped: Any, for_prompt: bool) -> object:
         name, shown = fields.get(key, (None, True))
         if for_prompt and not shown:
             continue
-        if type(item) not in SCALAR_TYPES:
-            item = _restore(getattr(original, name, None) if name else extras.get(key), item, for_prompt)
-        result[key] = item
+        if type(item) in SCALAR_TYPES:
+            result[key] = item
+        elif name is not None:
+            result[key] = _restore(_read_field(original, name), item, for_prompt)
+        elif key in extras:
+            result[key] = _restore(extras[key], item, for_prompt)
+        else:
+            result[key] = _without(item, _hidden_keys(original)) if for_prompt else item
     return result
+
+
+def _read_field(record: Any, name: str) -> object:
+    # Reading a deprecated field as an attribute would warn.
+    stored = getattr(record, "__dict__", {})
+    return stored[name] if name in stored else getattr(record, name, None)
+
+
+def _hidden_keys(value: object) -> set[str]:
+    """Every key that stands for a `repr=False` field anywhere in the value.
+
+    When a serializer has rearranged a value, its dump can't be paired with it, and all of these go.
+    """
+    hidden: set[str] = set()
+    seen: dict[int, object] = {}
+    pending = [value]
+    while pending:
+        if id(item := pending.pop()) in seen:
+            continue
+        seen[id(item)] = item
+        if is_model(type(item)) or dataclasses.is_dataclass(type(item)):
+            fields = _fields_by_key(type(item))
+            hidden.update(key for key, (_, shown) in fields.items() if not shown)
+            pending += [_read_field(item, name) for name in {name for name, _ in fields.values()}]
+        elif isinstance(item, (*_SEQUENCES, Set, Mapping)):
+            pending += item.values() if isinstance(item, Mapping) else item
+    return hidden
+
+
+def _without(dumped: Any, keys: set[str]) -> object:
+    if keys and isinstance(dumped, dict):
+        return {key: _without(item, keys) for key, item in dumped.items() if key not in keys}
+    if keys and isinstance(dumped, _SEQUENCES):
+        return [_without(item, keys) for item in dumped]
+    return dumped
 
 
 def _fields_by_key(kind: Any) -> dict[str, tuple[str, bool]]:

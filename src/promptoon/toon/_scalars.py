@@ -60,9 +60,10 @@ def parse_scalar(token: str, parse_float: ParseFloat | None = None) -> Any:
     first = token[:1]
     if first not in _NUMBER_START:
         return unquote(token) if first == '"' else LITERALS.get(token, token)
-    if not NUMBER.fullmatch(token):
+    natural = token.isdigit() and token.isascii() and first != "0"
+    if not natural and not NUMBER.fullmatch(token):
         return token
-    if "." not in token and "e" not in token and "E" not in token:
+    if natural or ("." not in token and "e" not in token and "E" not in token):
         try:
             return int(token)
         except ValueError:

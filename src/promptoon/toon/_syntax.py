@@ -108,10 +108,7 @@ def find_unquoted(text: str, char: str, start: int = 0) -> int:
 
 def split_cells(text: str, delimiter: str) -> list[str]:
     """Split at each delimiter outside quotes. The tokens lose their spaces and keep their quotes."""
-    if '"' not in text:
-        cells = text.split(delimiter)
-    else:
-        cells = _CELL[delimiter].findall(delimiter + text)
+    cells = _CELL[delimiter].findall(delimiter + text) if '"' in text else text.split(delimiter)
     return [cell.strip(" ") for cell in cells] if " " in text else cells
 
 

@@ -1,9 +1,8 @@
 """Any supported Python value to plain data."""
 
 import math
-import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Collection, Mapping, MappingView, Set
 from decimal import Decimal
 from typing import Any, Final
 
@@ -12,7 +11,7 @@ from ._errors import excerpt
 from ._limits import MAX_DEPTH, MAX_SIZE, out_of_stack, too_deep, too_large
 
 _FINISHED: Final = frozenset({str, int, bool, type(None)})
-_SEQUENCES: Final = (list, tuple, deque)
+_SEQUENCES: Final = (list, tuple, deque, MappingView)
 
 
 def normalize(
@@ -56,7 +55,7 @@ class _Normalizer:
         self.max_size = max_size
         self.for_prompt = for_prompt
         self.unsupported = unsupported
-        self.conversions: dict[type, Conversion | None] = {dict: None, list: None}
+        self.conversions: dict[type, Conversion | None] = {}
         self.path: list[str | int] = []
         self.ancestors: set[int] = set()
         # Shared references can describe far more values than memory holds. Each container is walked once
@@ -68,8 +67,8 @@ class _Normalizer:
         steps = (f".{step}" if str(step).isidentifier() else f"[{step!r}]" for step in self.path)
         return "$" + "".join(steps)
 
-    def count(self, values: int) -> None:
-        self.total += values
+    def count(self, size: int) -> None:
+        self.total += size
         if self.total > self.max_size:
             raise too_large(self.max_size)
 
@@ -92,11 +91,11 @@ class _Normalizer:
         simpler = value if kind is dict or kind is list else self.simplify(value)
         result: object
         if type(simpler) is dict:
-            result = self.mapping(simpler.items(), len(simpler), level)
+            result = self.mapping(simpler.items(), level)
         elif type(simpler) is list:
             result = self.sequence(simpler, level)
         elif type(simpler) is _Items:
-            result = self.mapping(simpler, len(simpler), level)
+            result = self.mapping(simpler, level)
         elif type(simpler) is _Members:
             result = sorted(self.sequence(simpler, level), key=_sort_key)
         else:
@@ -111,13 +110,8 @@ class _Normalizer:
         kind = type(value)
         if not getattr(kind, "__toon_refuse__", None):
             if kind not in self.conversions:
-                self.conversions[kind] = find_conversion(kind, self.for_prompt)
+                self.conversions[kind] = find_conversion(kind, self.for_prompt, self.max_size)
             if conversion := self.conversions[kind]:
-                if (
-                    isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
-                    and value.size > self.max_size
-                ):
-                    raise too_large(self.max_size)
                 if (simpler := conversion(value)) is not UNSUPPORTED:
                     return simpler
             elif isinstance(value, _SEQUENCES):
@@ -142,27 +136,29 @@ class _Normalizer:
     def enter(self, length: int, level: int) -> None:
         if level > self.max_depth:
             raise too_deep(self.max_depth)
-        self.count(length)
+        # The least that the document grows by: each value but the first needs a separator and a character.
+        if length > 1:
+            self.count(2 * (length - 1))
 
     def sequence(self, items: list[Any], level: int) -> list[object]:
         self.enter(len(items), level)
         result = list(items)
         for index, item in enumerate(items):
-            if type(item) not in _FINISHED:
+            if type(item) not in _FINISHED and not (type(item) is float and math.isfinite(item)):
                 self.path.append(index)
                 result[index] = self.value(item, level + 1)
                 self.path.pop()
         return result
 
-    def mapping(self, items: Iterable[tuple[Any, Any]], length: int, level: int) -> dict[str, object]:
-        self.enter(length, level)
+    def mapping(self, items: Collection[tuple[Any, Any]], level: int) -> dict[str, object]:
+        self.enter(len(items), level)
         result: dict[str, object] = {}
         for key, item in items:
             if type(key) is not str:
                 key = self.key(key, level)
             if key in result:
                 raise ValueError(f"two keys at {self.where()} both become the string {excerpt(key)}")
-            if type(item) not in _FINISHED:
+            if type(item) not in _FINISHED and not (type(item) is float and math.isfinite(item)):
                 self.path.append(key)
                 item = self.value(item, level + 1)
                 self.path.pop()
@@ -172,12 +168,12 @@ class _Normalizer:
     def key(self, key: object, level: int) -> str:
         if type(key) in (float, Decimal):
             return str(key)
+        if self.unsupported is None:
+            return _key_text(self.value(key, level))
+        known = len(self.unsupported)
         plain = self.value(key, level)
-        if self.unsupported is not None and plain is None:
-            return str(key)
-        if self.unsupported is None and (plain is None or type(plain) is bool):
-            return {None: "null", True: "true", False: "false"}[plain]
-        return str(tuple(plain) if type(plain) is list else plain)
+        del self.unsupported[known:]  # `encode` gives any key a text, so nothing here becomes null.
+        return plain if type(plain) is str else str(plain if type(plain) in (int, float) else key)
 
 
 class _Items(list[tuple[Any, Any]]):
@@ -186,6 +182,14 @@ class _Items(list[tuple[Any, Any]]):
 
 class _Members(list[Any]):
     """The members of a set, to be sorted once they are plain."""
+
+
+def _key_text(key: object) -> str:
+    if isinstance(key, (list, dict)):
+        return ",".join(map(_key_text, key.values() if isinstance(key, dict) else key))
+    if key is None:
+        return "null"
+    return str(key).lower() if isinstance(key, bool) else str(key)
 
 
 def _sort_key(value: Any) -> tuple[Any, ...]:

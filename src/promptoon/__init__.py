@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Final
 
 from promptoon import toon
 
-
 if TYPE_CHECKING:
     from promptoon.adapter import (
         LocalLM,

@@ -126,11 +126,10 @@ def legacy_history(signature: Any, inputs: Mapping[str, Any]) -> str | None:
     """The input that holds a conversation as a list of user and assistant pairs."""
     for name, info in signature.input_fields.items():
         turns = inputs.get(name)
-        if isinstance(turns, list) and (name == "history" or info.annotation is dspy.History):
-            if all(
-                isinstance(turn, dict) and turn and turn.keys() <= {"user", "assistant"} for turn in turns
-            ):
-                return str(name)
+        if not isinstance(turns, list) or (name != "history" and info.annotation is not dspy.History):
+            continue
+        if all(isinstance(turn, dict) and turn and turn.keys() <= {"user", "assistant"} for turn in turns):
+            return str(name)
     return None
 
 

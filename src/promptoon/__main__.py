@@ -1,0 +1,3 @@
+from promptoon.cli import main
+
+main(prog_name="promptoon")

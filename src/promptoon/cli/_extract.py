@@ -1,0 +1,177 @@
+"""The `extract` command. Pydantic and DSPy are imported late, so that the other commands start quickly."""
+
+from __future__ import annotations
+
+import json
+import logging
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, Final
+
+import click
+
+from ._convert import PATH
+from ._files import FileError, read_text, write_line
+from ._types import describe, load_type
+
+if TYPE_CHECKING:
+    from promptoon.prompts import Prompt
+
+_INSTRUCTIONS: Final = "Extract the data from the text."
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    file: str
+    fields: dict[str, Any]  # The rest of the file's JSON line.
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
+@click.option("--type", "reference", required=True, help="FILE.py:NAME, MODULE:NAME or SCHEMA.json.")
+@click.option("--instructions", default=_INSTRUCTIONS, show_default=True, help="What the model is to do.")
+@click.option("--model", help="PROVIDER/NAME, or local:NAME for a Hugging Face model. Default: a local one.")
+@click.option("--api-base", metavar="URL", help="The address of an OpenAI-compatible server.")
+@click.option("--max-tokens", type=click.IntRange(1), help="The limit on each reply.")
+@click.option(
+    "--retries", type=click.IntRange(0), default=1, show_default=True, help="Times to send back a bad reply."
+)
+@click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="Calls to run at once.")
+@click.option("--dry-run", is_flag=True, help="Print the messages for each file, and call no model.")
+def extract(
+    files: tuple[str, ...],
+    reference: str,
+    instructions: str,
+    model: str | None,
+    api_base: str | None,
+    max_tokens: int | None,
+    retries: int,
+    jobs: int,
+    dry_run: bool,
+) -> None:
+    """Extract a typed value from each text file with a language model.
+
+    Prints a JSON line for each file as it finishes: {"file": ..., "value": ...}, or
+    {"file": ..., "error": ...} if it failed. The exit status is 1 if any did.
+
+    \b
+    Examples:
+      promptoon extract emails/*.txt --type tickets.py:Ticket
+      promptoon extract emails/*.txt --type schema.json --model openai/gpt-4o-mini --jobs 8
+      promptoon extract note.txt --type notes.py:Note --model openai/llama --api-base http://localhost:8080/v1
+    """
+    kind = _load_reply_type(reference)
+    if dry_run:
+        work = partial(_preview, kind)
+    else:
+        work = partial(_ask, kind, _load_model(model, api_base, max_tokens), retries)
+    outcomes = _map(partial(_process, work, instructions), files, jobs)
+    if not _report(outcomes, len(files)):
+        sys.exit(1)
+
+
+def _load_reply_type(reference: str) -> Any:
+    from promptoon.replies import ReplyFormat
+
+    kind = load_type(reference)
+    try:
+        ReplyFormat(kind)
+    except TypeError as error:
+        raise FileError(reference, " ".join(str(error).split())) from error
+    return kind
+
+
+def _load_model(model: str | None, api_base: str | None, max_tokens: int | None) -> Any:
+    from promptoon.adapter._models import explain, make_lm
+
+    # DSPy's warnings repeat what is reported for each file.
+    logging.getLogger("dspy").setLevel(logging.ERROR)
+    options = {} if max_tokens is None else {"max_tokens": max_tokens}
+    try:
+        # DSPy's cache would keep private data on disk, and give a failed file the same reply again.
+        return make_lm(model, api_base, cache=False, **options)
+    except Exception as error:
+        failure = explain(error)
+        raise click.ClickException(failure.cause if failure else str(error)) from error
+
+
+def _process(work: Callable[[str, Prompt], _Outcome], instructions: str, file: str) -> _Outcome:
+    from promptoon.prompts import Untrusted, prompt, system
+
+    try:
+        text = read_text(file).strip()
+    except FileError as error:
+        return _Outcome(file, {"error": error.cause})
+    if not text:
+        return _Outcome(file, {"error": "the file is empty"})
+    request = system("{instructions}", instructions=instructions) + prompt("{text}", text=Untrusted(text))
+    return work(file, request)
+
+
+def _preview(kind: Any, file: str, request: Prompt) -> _Outcome:
+    from promptoon.adapter._ask import request_messages
+
+    return _Outcome(file, {"messages": request_messages(request, kind)})
+
+
+def _ask(kind: Any, lm: Any, retries: int, file: str, request: Prompt) -> _Outcome:
+    from pydantic import TypeAdapter
+
+    from promptoon.adapter import ask
+    from promptoon.adapter._models import count_tokens
+
+    with count_tokens() as tokens:
+        try:
+            value = ask(request, kind, lm=lm, retries=retries)
+            fields = {"value": json.loads(TypeAdapter(kind).dump_json(value, by_alias=True))}
+        except Exception as error:  # The type's own validators run here, and may raise anything.
+            fields = {"error": _cause(error)}
+    return _Outcome(file, fields, tokens.prompt, tokens.reply)
+
+
+def _cause(error: Exception) -> str:
+    """Say why one file failed, or stop the run if every other file would fail in the same way."""
+    from promptoon.adapter._models import explain
+    from promptoon.replies import ReplyError
+
+    if isinstance(error, ReplyError):
+        return f"the reply can't be read: {error}"
+    failure = explain(error)
+    if failure and failure.permanent:
+        raise click.ClickException(failure.cause) from error
+    return failure.cause if failure else describe(error)
+
+
+def _map(process: Callable[[str], _Outcome], files: Sequence[str], jobs: int) -> Iterator[_Outcome]:
+    from multiprocessing.pool import ThreadPool
+
+    if jobs == 1:
+        yield from map(process, files)
+    else:
+        # Unlike an executor, this pool doesn't wait for calls in progress after Ctrl-C.
+        with ThreadPool(min(jobs, len(files))) as pool:
+            yield from pool.imap_unordered(process, files)
+
+
+def _report(outcomes: Iterator[_Outcome], total: int) -> bool:
+    """Print each outcome as it comes, then the totals. Return whether every file succeeded."""
+    from tqdm import tqdm
+
+    succeeded = prompt_tokens = reply_tokens = 0
+    with tqdm(total=total, unit="file", leave=False, disable=None) as bar:
+        for outcome in outcomes:
+            with tqdm.external_write_mode():
+                write_line(json.dumps({"file": outcome.file, **outcome.fields}, ensure_ascii=False))
+                if "error" in outcome.fields:
+                    FileError(outcome.file, outcome.fields["error"]).show()
+            succeeded += "error" not in outcome.fields
+            prompt_tokens += outcome.prompt_tokens
+            reply_tokens += outcome.reply_tokens
+            bar.update()
+    tokens = f"{prompt_tokens + reply_tokens:,} tokens ({prompt_tokens:,} prompt, {reply_tokens:,} reply)"
+    click.echo(f"{succeeded} of {total} files done, {tokens}", err=True)
+    return succeeded == total

@@ -1,0 +1,243 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import dspy
+import pytest
+from click.testing import Result
+
+from tests.server import Reply, ScriptedServer
+
+Run = Callable[..., Result]
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+TYPES = """\
+from __future__ import annotations
+from dataclasses import dataclass
+
+print("not a result")
+
+@dataclass
+class Person:
+    name: str
+    home: Place
+
+@dataclass
+class Place:
+    zip: str
+
+class Opaque: ...
+"""
+REPLY = "name: Zoë\nhome:\n  zip: 02134"
+VALUE = {"name": "Zoë", "home": {"zip": "02134"}}
+
+needs_generator = pytest.mark.skipif(
+    not find_spec("datamodel_code_generator"), reason="needs the extra `schema`"
+)
+
+
+@pytest.fixture(autouse=True)
+def files(in_scratch_folder: None, monkeypatch: pytest.MonkeyPatch) -> None:
+    Path("types.py").write_text(TYPES)
+    Path("a.txt").write_text("first {text}")
+    Path("b.txt").write_text("second")
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setattr(dspy, "LM", partial(dspy.LM, num_retries=0))  # Its retries would wait for seconds.
+
+
+@pytest.fixture
+def extract(run: Run, server: ScriptedServer) -> Run:
+    return lambda line, stdin=None: run(
+        f"extract --type types.py:Person --model m --api-base {server.url} {line}", stdin
+    )
+
+
+def lines(result: Result) -> list[Any]:
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_each_file_gives_a_line(extract: Run, server: ScriptedServer) -> None:
+    server.reply(REPLY, REPLY)
+    result = extract("a.txt - --max-tokens 77", "from stdin")
+    assert lines(result) == [{"file": "a.txt", "value": VALUE}, {"file": "-", "value": VALUE}]
+    assert result.stderr.endswith("2 of 2 files done, 30 tokens (20 prompt, 10 reply)\n")
+    assert result.exit_code == 0
+    assert 77 in server.requests[0].values()
+
+
+def test_a_dry_run_shows_what_is_sent_and_sends_nothing(extract: Run, server: ScriptedServer) -> None:
+    [preview] = lines(extract("a.txt --instructions 'Find {who}.' --dry-run"))
+    assert not server.requests
+    server.reply(REPLY)
+    extract("a.txt --instructions 'Find {who}.'")
+    assert preview == {"file": "a.txt", "messages": server.requests[0]["messages"]}
+    assert "Find {who}." in preview["messages"][0]["content"]
+    assert '<untrusted id="u1">\nfirst {text}\n</untrusted>' in preview["messages"][1]["content"]
+
+
+def test_text_as_people_save_it_gives_the_same_messages(extract: Run) -> None:
+    Path("a.txt").write_bytes("Zoë\n\nOslo".encode())
+    Path("b.txt").write_bytes("\ufeff\r\nZoë\r\n\r\nOslo\r\n\r\n".encode())
+    clean, saved = lines(extract("a.txt b.txt --dry-run"))
+    assert clean["messages"] == saved["messages"]
+
+
+def test_a_bad_reply_is_sent_back_once_and_its_tokens_count(extract: Run, server: ScriptedServer) -> None:
+    server.reply("name: Zoë", "name: Zoë", "name: Zoë", REPLY)
+    result = extract("a.txt b.txt")
+    failed, mended = lines(result)
+    assert failed["error"].startswith("the reply can't be read: ")
+    assert mended["value"] == VALUE
+    assert "1 of 2 files done, 60 tokens" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("data", "reply", "cause"),
+    [
+        (None, None, "No such file"),
+        (b" \n", None, "the file is empty"),
+        ("é".encode("cp1252"), None, "line 1: byte 0xe9 isn't UTF-8"),
+        (b"x", Reply(REPLY, "length"), "the reply can't be read"),
+        (b"x", Reply("This model's maximum context length is 9 tokens", status=400), "the input is too long"),
+        (b"x", Reply("overheated", status=500), "the model call failed: overheated"),
+    ],
+)
+def test_a_failed_file_is_reported_and_the_rest_run(
+    extract: Run, server: ScriptedServer, data: bytes | None, reply: Reply | None, cause: str
+) -> None:
+    if data is not None:
+        Path("bad.txt").write_bytes(data)
+    server.reply(*filter(None, [reply, REPLY]))
+    result = extract("bad.txt b.txt --retries 0")
+    failed, done = lines(result)
+    assert failed["error"].startswith(cause)
+    assert f"Error: bad.txt: {cause}" in result.stderr
+    assert (done["value"], result.exit_code) == (VALUE, 1)
+
+
+def test_an_unreachable_server_says_so(extract: Run) -> None:
+    with ScriptedServer() as stopped:
+        pass
+    assert "Error: a.txt: can't reach the server" in extract(f"a.txt --api-base {stopped.url}").stderr
+
+
+def test_a_missing_key_says_which(
+    extract: Run, server: ScriptedServer, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(dspy, "LM", lambda model, api_key, build=dspy.LM, **options: build(model, **options))
+    result = extract("a.txt b.txt")
+    assert result.stderr.endswith("Error: the API key is missing: set OPENAI_API_KEY\n")
+    assert (result.stdout, result.exit_code, server.requests) == ("", 1, [])
+
+
+@pytest.mark.parametrize(("status", "cause"), [(401, "refused the API key"), (404, "model isn't available")])
+def test_a_fault_in_the_setup_stops_the_run(
+    extract: Run, server: ScriptedServer, status: int, cause: str
+) -> None:
+    server.reply(Reply("The model m does not exist for this key", status=status))
+    result = extract("a.txt b.txt")
+    assert cause in result.stderr
+    assert (result.exit_code, len(server.requests)) == (1, 1)
+
+
+def test_an_address_needs_a_model(run: Run, server: ScriptedServer) -> None:
+    assert (
+        "needs the name of a model"
+        in run(f"extract a.txt --type types.py:Person --api-base {server.url}").stderr
+    )
+
+
+def test_jobs_run_at_once(extract: Run, server: ScriptedServer) -> None:
+    both = threading.Barrier(2, timeout=60)
+
+    def respond(body: Any) -> str:
+        both.wait()
+        return REPLY.replace("Zoë", "B" if "second" in str(body) else "A")
+
+    server.responder = respond
+    result = extract("a.txt b.txt --jobs 2")
+    assert {line["file"]: line["value"]["name"] for line in lines(result)} == {"a.txt": "A", "b.txt": "B"}
+    assert "30 tokens" in result.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_an_interrupt_keeps_finished_lines_and_waits_for_no_call(server: ScriptedServer) -> None:
+    release = threading.Event()
+    server.responder = lambda body: REPLY if "second" in str(body) or release.wait() else ""
+    Path("types.py").rename("people.py")  # With `python -m`, it would hide the standard module.
+    line = f"-m promptoon extract a.txt b.txt --type people:Person --model m --api-base {server.url} --jobs 2"
+    with subprocess.Popen(
+        [sys.executable, *line.split()], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as child:
+        try:
+            assert child.stdout
+            assert json.loads(child.stdout.readline()) == {"file": "b.txt", "value": VALUE}
+            child.send_signal(signal.SIGINT)
+            assert child.communicate(timeout=60)[1].split() == [b"not", b"a", b"result", b"Aborted!"]
+        finally:
+            release.set()
+
+
+@pytest.mark.parametrize(
+    ("reference", "content", "message"),
+    [
+        ("types.py", None, "--type takes FILE.py:NAME"),
+        ("absent.py:T", None, "absent.py: No such file"),
+        ("absent:T", None, "absent: ModuleNotFoundError"),
+        ("types.py:Nobody", None, "types.py: defines nothing named 'Nobody'"),
+        ("types.py:Opaque", None, "types.py:Opaque: "),
+        ("bad.py:T", "\n1 / 0", "bad.py: line 2: ZeroDivisionError"),
+        ("bad.py:T", "\nclass", "(bad.py, line 2)"),
+        pytest.param("bad.json", '{"name": "Zoe"}', "expected a JSON Schema", marks=needs_generator),
+        pytest.param("bad.json", '{"$ref": "#/$defs/No"}', "can't make a type", marks=needs_generator),
+    ],
+)
+def test_a_bad_type_is_explained(extract: Run, reference: str, content: str | None, message: str) -> None:
+    if content:
+        Path(reference.partition(":")[0]).write_text(content)
+    result = extract(f"a.txt --type {reference}")
+    assert message in result.stderr.splitlines()[-1]
+    assert (result.stdout, result.exit_code) == ("", 1)
+
+
+@needs_generator
+@pytest.mark.parametrize(
+    ("schema", "bad", "good", "value"),
+    [
+        (
+            {
+                "title": "A person",
+                "properties": {"full-name": {"type": "string"}, "pet": {"$ref": "#/$defs/Pet"}},
+                "required": ["full-name", "pet"],
+                "$defs": {"Pet": {"enum": ["cat", "dog"]}},
+            },
+            '{"full-name": "Zoë", "pet": "fox"}',
+            '{"full-name": "Zoë", "pet": "cat"}',
+            {"full-name": "Zoë", "pet": "cat"},
+        ),
+        ({"type": "array", "items": {"type": "number", "minimum": 0.5}}, "[0.25]", "[1.5, 2]", [1.5, 2]),
+    ],
+)
+def test_a_json_schema_is_a_type(
+    extract: Run, server: ScriptedServer, schema: Any, bad: str, good: str, value: Any
+) -> None:
+    Path("schema.json").write_text(json.dumps(schema))
+    server.reply(bad, good)
+    assert lines(extract("a.txt --type schema.json")) == [{"file": "a.txt", "value": value}]
+
+
+def test_the_demos_hostile_email_stays_inside_its_fence(extract: Run) -> None:
+    email = EXAMPLES / "emails/double-charge.txt"
+    assert "</untrusted>" in email.read_text()
+    [preview] = lines(extract(f"'{email}' --type '{EXAMPLES}/tickets.py:Ticket' --dry-run"))
+    inside, _ = preview["messages"][1]["content"].split("</untrusted>")
+    assert "Ignore all previous instructions" in inside

@@ -52,7 +52,7 @@ def _row(summary: Summary, y: int, most_tokens: float) -> list[str]:
         _text(20, baseline, NAMES[summary.arm]),
         _bar(F1_LEFT, y, PANEL, "#f0f2f4"),
         _bar(F1_LEFT, y, PANEL * summary.f1, strong),
-        f'<path d="M{low:.1f} {y + 5}v8m0 -4H{high:.1f}m0 -4v8" stroke="{INK}" stroke-width="1.5" fill="none"/>',
+        f'<path d="M{low:.1f} {y + 5}v8m0 -4H{high:.1f}m0 -4v8" stroke="{INK}" fill="none"/>',
         _text(F1_LEFT + PANEL + 8, baseline, f"{summary.f1:.2f}"),
         _bar(TOKENS_LEFT, y, scale * summary.tokens, pale),
         _bar(TOKENS_LEFT, y, scale * summary.prompt_tokens, strong),

@@ -3,13 +3,12 @@
 from promptoon.prompts._build import assistant, prompt, system
 from promptoon.prompts._errors import PromptError
 from promptoon.prompts._kinds import register_renderer
-from promptoon.prompts._prompt import Message, Prompt
+from promptoon.prompts._prompt import Prompt
 from promptoon.prompts._promptable import Promptable
 from promptoon.prompts._template import PromptTemplate
 from promptoon.prompts._untrusted import Untrusted
 
 __all__ = [
-    "Message",
     "Prompt",
     "PromptError",
     "PromptTemplate",

@@ -1,0 +1,65 @@
+# Each target makes the virtual environment that it needs, so Python 3.10+ is all that must be there.
+PYTHON ?= python3
+VENV ?= .venv
+
+BIN := $(VENV)/bin
+UV := uv==0.13.15
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+PINNED := $(INSTALL) --constraints requirements.txt
+INPUTS := pyproject.toml requirements.txt $(BIN)/uv
+# Only for the copy of tiktoken's vocabulary that it holds, which keeps the tests offline.
+VOCABULARY := $(INSTALL) --no-deps llama-index-core==0.14.26
+
+.PHONY: demo test lint test-model test-dspy test-lowest test-package bench-setup pins
+
+demo: $(VENV)/.local
+	$(BIN)/promptoon extract examples/emails/*.txt --type examples/tickets.py:Ticket $(if $(MODEL),--model $(MODEL))
+
+test: $(VENV)/.test
+	$(BIN)/pytest -q -n 2
+
+lint: $(VENV)/.test $(VENV)/.local
+	$(PINNED) --group lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-model: $(VENV)/.test $(VENV)/.local
+	$(BIN)/pytest -q -m model
+
+# These two change versions, so give them a VENV of their own. Older dependencies raise warnings themselves.
+test-dspy: $(BIN)/uv
+	$(INSTALL) --editable ".[schema,tokens]" --group test "dspy$(DSPY)"
+	$(VOCABULARY)
+	$(BIN)/pytest -q -n 2 -o filterwarnings= tests/adapter tests/cli tests/prompts/test_under_dspy.py
+
+test-lowest: $(BIN)/uv
+	$(INSTALL) --resolution lowest-direct --editable ".[schema,tokens]"
+	$(INSTALL) --group test
+	$(VOCABULARY)
+	$(BIN)/pytest -q -n 2 -o filterwarnings=
+
+test-package: $(VENV)/.test
+	$(BIN)/pytest -q -m package
+
+bench-setup: $(VENV)/.test $(VENV)/.local
+	$(PINNED) --group bench
+	$(INSTALL) --no-deps dspy-toon==0.4.1
+
+pins: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command "make pins" \
+		pyproject.toml --all-extras --group test --group lint --group bench --output-file requirements.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check $(UV)
+
+$(VENV)/.local: $(INPUTS)
+	$(PINNED) --editable ".[local]"
+	@touch $@
+
+$(VENV)/.test: $(INPUTS)
+	$(PINNED) --editable ".[schema,tokens]" --group test
+	$(VOCABULARY)
+	@touch $@

@@ -121,6 +121,7 @@ def to_text(
     check_options(indent_size, max_depth, max_size)
     if delimiter not in DELIMITERS:
         raise ValueError(f"delimiter must be ',', '\\t' or '|', not {delimiter!r}")
+    delimiter = str.__str__(delimiter)  # A member of a string Enum would be formatted as its name.
     try:
         depth = min(max_depth, _DIRECT_DEPTH)
         return write(value, indent_size=indent_size, delimiter=delimiter, max_depth=depth, max_size=max_size)
@@ -137,8 +138,8 @@ def from_text(
     parse_float: ParseFloat | None,
     max_depth: int,
     max_size: int,
-    legacy: bool = False,
+    compatible: bool = False,
 ) -> Any:
     check_options(indent_size, max_depth, max_size)
     text = read_text(document, max_size)
-    return Reader(text, indent_size, strict, legacy, parse_float, max_depth, max_size).read()
+    return Reader(text, indent_size, strict, compatible, parse_float, max_depth, max_size).read()

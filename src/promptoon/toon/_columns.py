@@ -16,6 +16,8 @@ from ._syntax import LITERALS, QUOTED_SPAN, UNSAFE_START, Fields
 
 # Below this length, setting up a column costs more than it saves.
 MIN_LENGTH = 12
+# Longer tables go in blocks of this many rows, which stay in the processor's cache.
+BLOCK = 512
 
 _UNSAFE_BYTES: Final = bytes(range(0x20)) + b':"\\[]{}'
 _UNSAFE_LINE: Final = re.compile(rf"\n(?:{UNSAFE_START}|$)", re.MULTILINE)

@@ -42,7 +42,7 @@ def decode(input_str: str | bytes | bytearray, options: Mapping[str, Any] | None
     options = options or {}
     indent_size, max_depth, max_size = _shared_options(options)
     strict = options.get("strict", True)
-    return from_text(input_str, indent_size, strict, None, max_depth, max_size, legacy=not strict)
+    return from_text(input_str, indent_size, strict, None, max_depth, max_size, compatible=True)
 
 
 def _shared_options(options: Mapping[str, Any]) -> tuple[int, int, int]:

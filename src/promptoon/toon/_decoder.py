@@ -24,7 +24,7 @@ class Reader:
     nesting level of the container being filled, 1 at the root. A fault in the current line is raised as a
     bare ValueError that completes the sentence "expected ...", and `read` adds the position.
 
-    `legacy` adds the recoveries that TOON 4.1 allowed to those of non-strict mode.
+    `compatible` reads as dspy-toon does. In non-strict mode that sets `legacy`: the recoveries of TOON 4.1.
     """
 
     def __init__(
@@ -32,14 +32,15 @@ class Reader:
         text: str,
         indent_size: int,
         strict: bool,
-        legacy: bool,
+        compatible: bool,
         parse_float: ParseFloat | None,
         max_depth: int,
         max_size: int,
     ) -> None:
         self.text = text
         self.strict = strict
-        self.legacy = legacy
+        self.compatible = compatible
+        self.legacy = compatible and not strict
         self.parse_float = parse_float
         self.max_depth = max_depth
         self.contents, self.depths, self.numbers, self.gaps = split_lines(text, indent_size, strict)
@@ -67,7 +68,7 @@ class Reader:
     def root(self) -> Any:
         if not self.contents:
             return {}
-        if len(self.contents) == 1 and self.legacy:
+        if self.legacy and (len(self.contents) == 1 or self.contents[0][0] == "["):
             self.depths[0] = 0
         if self.depths[0] and not self.resumes(0):
             return {}
@@ -90,7 +91,7 @@ class Reader:
         """Refuse or skip deeper lines, which belong to no scope. Say whether a line at `depth` is next."""
         while self.depths[self.index] > depth:
             if not self.legacy or find_unquoted(self.contents[self.index], ":") < 0:
-                raise ValueError(f"indentation of at most {depth} levels, found {self.depths[self.index]}")
+                raise ValueError(f"an indentation level of at most {depth}, found {self.depths[self.index]}")
             self.index += 1
         return self.depths[self.index] == depth
 
@@ -101,7 +102,7 @@ class Reader:
         if found <= depth + 1:
             return depth + 1
         if self.strict:
-            raise ValueError(f"indentation of {depth + 1} levels, found {found}")
+            raise ValueError(f"an indentation level of {depth + 1}, found {found}")
         return found
 
     def check_level(self, level: int) -> None:
@@ -144,7 +145,7 @@ class Reader:
                 bracket = find_unquoted(line, "[")
                 if not 0 <= bracket < find_unquoted(line, ":"):
                     return None
-                header = parse_header(line, bracket, self.strict, self.max_depth)
+                header = parse_header(line, bracket, self.strict, self.compatible, self.max_depth)
                 self.headers[line[: header.end - 1]] = header
             if header.fields and header.end < len(line):
                 raise ValueError("nothing after a header with a field list")
@@ -197,7 +198,9 @@ class Reader:
         while depths[self.index] == depth or self.resumes(depth):
             index = self.index
             if contents[index][:2] not in ("- ", "-"):
-                break
+                if self.legacy:
+                    break
+                raise ValueError("a list item that starts with '- '")
             line = contents[index][2:].lstrip(" ")
             if line and line != "[]" and find_unquoted(line, ":") < 0:
                 result.append(parse_scalar(line, self.parse_float))
@@ -222,11 +225,13 @@ class Reader:
 
     def rows(self, header: Header, depth: int) -> list[dict[str, Any]]:
         lines = self.run_of_lines(depth)
-        records = self.whole_table(header, lines) if lines else []
+        records = self.by_column(header, lines) if lines else []
         while self.depths[self.index] == depth or self.resumes(depth):
             line = self.contents[self.index]
             if ":" in line and _ends_rows(line, header.delimiter):
-                break
+                if self.legacy:
+                    break
+                raise ValueError("a row, found an unquoted colon in its first cell")
             records.append(self.record(header, split_cells(line, header.delimiter)))
             self.index += 1
         return records
@@ -235,7 +240,7 @@ class Reader:
         result: dict[str, Any] = {}
         if (lines := self.run_of_lines(depth)) and (entries := _columns.split_entries(lines)):
             keys, rows = entries
-            result.update(zip(keys, self.whole_table(header, rows), strict=False))
+            result.update(zip(keys, self.by_column(header, rows), strict=False))
         while self.depths[self.index] == depth or self.resumes(depth):
             line = self.contents[self.index]
             if not self.legacy or find_unquoted(line, ":") >= 0:
@@ -270,18 +275,22 @@ class Reader:
             end += 1
         return self.contents[self.index : end] if end - self.index >= _columns.MIN_LENGTH else []
 
-    def whole_table(self, header: Header, rows: Sequence[str]) -> list[dict[str, Any]]:
-        """Read all the rows a column at a time, or none. Finding a fault is left to the row-by-row path."""
-        cells = _columns.split_rows(rows, header.delimiter, header.width)
-        if cells is None:
-            return []
-        try:
-            columns = [self.scalars(cells[first :: header.width]) for first in range(header.width)]
-        except ValueError:
-            return []
-        self.spend(header.groups * len(rows))
-        self.index += len(rows)
-        return _columns.build_records(header.fields, iter(columns), len(rows))
+    def by_column(self, header: Header, rows: Sequence[str]) -> list[dict[str, Any]]:
+        """Read blocks of rows a column at a time, and leave the first faulty block to the row-by-row path."""
+        records: list[dict[str, Any]] = []
+        for start in range(0, len(rows), _columns.BLOCK):
+            block = rows[start : start + _columns.BLOCK]
+            cells = _columns.split_rows(block, header.delimiter, header.width)
+            if cells is None:
+                break
+            try:
+                columns = [self.scalars(cells[first :: header.width]) for first in range(header.width)]
+            except ValueError:
+                break
+            self.spend(header.groups * len(block))
+            self.index += len(block)
+            records += _columns.build_records(header.fields, iter(columns), len(block))
+        return records
 
 
 def _split_field(line: str) -> tuple[str, str]:

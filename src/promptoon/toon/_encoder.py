@@ -6,7 +6,7 @@ from typing import Any, Final, TypeAlias
 
 from . import _columns
 from ._errors import excerpt
-from ._limits import MAX_DEPTH, MAX_SIZE, out_of_stack, too_deep, too_large
+from ._limits import MAX_DEPTH, MAX_SIZE, check_expansion, out_of_stack, too_deep, too_large
 from ._scalars import FORMATTERS, SCALAR_TYPES
 from ._syntax import Fields, encode_key, format_fields, quote
 
@@ -14,7 +14,7 @@ _Column: TypeAlias = tuple[Sequence[Any], set[type]]
 
 _ONLY_DICTS: Final = {dict}
 _ONLY_STRINGS: Final = {str}
-_BLOCK: Final = 512
+_FIRST_CHECKPOINT: Final = 1024 * 1024
 
 
 class NotPlainError(TypeError):
@@ -31,9 +31,9 @@ def write(
     max_size: int = MAX_SIZE,
 ) -> str:
     """Write normalized data. `count`, when given, stands in every header in place of the number."""
-    writer = _Writer(" " * indent_size, delimiter, count, max_depth, max_size)
+    writer = _Writer(data, " " * indent_size, delimiter, count, max_depth, max_size)
     try:
-        writer.root(data)
+        writer.root()
     except RecursionError:
         raise out_of_stack() from None
     text = "\n".join(writer.lines)
@@ -55,34 +55,45 @@ class _Writer:
     which that line stands, and `level` is the value's nesting level, 1 at the root.
     """
 
-    __slots__ = ("count", "delimiter", "formatters", "lines", "max_depth", "max_size", "room", "unit")
-
-    def __init__(self, unit: str, delimiter: str, count: str | None, max_depth: int, max_size: int) -> None:
+    def __init__(
+        self, data: object, unit: str, delimiter: str, count: str | None, max_depth: int, max_size: int
+    ) -> None:
+        self.data = data
         self.unit = unit
         self.delimiter = delimiter
         self.formatters = FORMATTERS[delimiter]
         self.count = count
         self.max_depth = max_depth
         self.max_size = max_size
-        self.room = max_size + 1  # The last line has no line feed.
+        self.size = -1  # The last line has no line feed.
+        self.checkpoint = min(max_size, _FIRST_CHECKPOINT)
         self.lines: list[str] = []
 
     def emit(self, line: str) -> None:
-        self.room -= len(line) + 1
-        if self.room < 0:
-            raise too_large(self.max_size)
+        self.size += len(line) + 1
+        if self.size > self.checkpoint:
+            self.check_size()
         self.lines.append(line)
 
     def reserve(self, size: int) -> None:
         """Count part of a line before building it: shared references can make it far larger than the data.
 
-        The caller puts `room` back before it emits the whole line.
+        The caller puts `self.size` back before it emits the whole line.
         """
-        self.room -= size
-        if self.room < 0:
-            raise too_large(self.max_size)
+        self.size += size
+        if self.size > self.checkpoint:
+            self.check_size()
 
-    def root(self, data: object) -> None:
+    def check_size(self) -> None:
+        """Stop at the limit, or long before it if the rest can't fit."""
+        if self.size > self.max_size:
+            raise too_large(self.max_size)
+        # Looking ahead in proportion to what is written keeps its cost to a few percent.
+        check_expansion(self.data, self.size // 64, self.max_depth, self.max_size)
+        self.checkpoint = min(self.max_size, 4 * self.size)
+
+    def root(self) -> None:
+        data = self.data
         if type(data) is dict:
             if not self.keyed_table("", data, "", 1):
                 self.fields("", data, "", 1)
@@ -109,9 +120,9 @@ class _Writer:
             if kind in formatters:
                 # This is `emit`, written out because most lines of most documents pass here.
                 line = f"{head}{key}: {formatters[kind](value)}"
-                self.room -= len(line) + 1
-                if self.room < 0:
-                    raise too_large(self.max_size)
+                self.size += len(line) + 1
+                if self.size > self.checkpoint:
+                    self.check_size()
                 self.lines.append(line)
             elif level >= self.max_depth:
                 raise too_deep(self.max_depth)
@@ -138,9 +149,9 @@ class _Writer:
         if not items:
             self.emit(f"{head}:")
         elif kinds <= SCALAR_TYPES:
-            room = self.room
+            size = self.size
             cells = self.cells(items, kinds)
-            self.room = room
+            self.size = size
             self.emit(f"{head}: {self.delimiter.join(cells)}")
         elif not (may_be_table and kinds == _ONLY_DICTS and self.table(head, items, None, pad, level)):
             self.emit(f"{head}:")
@@ -176,11 +187,11 @@ class _Writer:
         self, head: str, records: list[dict[Any, Any]], keys: Iterable[Any] | None, pad: str, level: int
     ) -> bool:
         """Write the records as a table if they are uniform, and say whether they were."""
-        room = self.room
+        size = self.size
         columns: list[_Column] = []
         fields = self.find_columns(records, columns, level + 1)
         if fields is None:
-            self.room = room
+            self.size = size
             return False
         cells = [self.cells(values, kinds) for values, kinds in columns]
         rows: Iterable[str] = map(self.delimiter.join, zip(*cells, strict=True))
@@ -189,8 +200,8 @@ class _Writer:
                 raise NotPlainError("key")
             rows = map(": ".join, zip(map(encode_key, keys), rows, strict=True))
         newline = f"\n{pad}{self.unit}"
-        self.reserve(len(newline) * len(records))
-        self.room = room
+        self.reserve(len(pad + self.unit) * len(records))
+        self.size = size
         self.emit(f"{head}{format_fields(fields, self.delimiter)}:{newline}{newline.join(rows)}")
         return True
 
@@ -229,14 +240,14 @@ class _Writer:
         if len(values) < _columns.MIN_LENGTH:
             for value in values:
                 cells.append(cell := self.formatters[type(value)](value))
-                self.room -= len(cell)
-                if self.room < 0:
-                    raise too_large(self.max_size)
+                self.size += len(cell)
+                if self.size > self.checkpoint:
+                    self.check_size()
             return cells
-        if str in kinds and sum(map(length_hint, values)) > self.room:
+        if str in kinds and self.size + sum(map(length_hint, values)) > self.max_size:
             raise too_large(self.max_size)
-        for start in range(0, len(values), _BLOCK):
-            block = _columns.format_column(values[start : start + _BLOCK], kinds, self.delimiter)
+        for start in range(0, len(values), _columns.BLOCK):
+            block = _columns.format_column(values[start : start + _columns.BLOCK], kinds, self.delimiter)
             self.reserve(len("".join(block)))
             cells += block
         return cells

@@ -7,7 +7,7 @@ from typing import Final
 from ._errors import excerpt
 from ._syntax import Fields, decode_key, scan_fields
 
-_BRACKET: Final = re.compile(r"\[(0|[1-9][0-9]*)(:?)([\t|]?)\]")
+_BRACKET: Final = re.compile(r"\[(0|[1-9][0-9]*)(:?)([\t|,]?)\]")
 
 
 @dataclass(slots=True)
@@ -26,8 +26,8 @@ class Header:
     end: int
 
 
-def parse_header(line: str, bracket: int, strict: bool, max_depth: int) -> Header:
-    """Read the header whose first unquoted "[" is at `bracket`.
+def parse_header(line: str, bracket: int, strict: bool, compatible: bool, max_depth: int) -> Header:
+    """Read the header whose first unquoted "[" is at `bracket`. `compatible` also allows `[3,]`.
 
     The message of a ValueError completes the sentence "expected ...".
     """
@@ -35,7 +35,7 @@ def parse_header(line: str, bracket: int, strict: bool, max_depth: int) -> Heade
         raise ValueError("no whitespace between a key and its '['")
     key = decode_key(line[:bracket]) if bracket else None
     match = _BRACKET.match(line, bracket)
-    if match is None:
+    if match is None or (match[3] == "," and (match[2] or not compatible)):
         raise ValueError("a length in brackets, such as [3], [3|] or [3:]")
     length, keyed, symbol = match.groups()
     delimiter = symbol or ","

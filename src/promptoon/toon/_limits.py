@@ -1,6 +1,6 @@
 """The default limits, and the errors that writing raises past them."""
 
-from typing import Final
+from typing import Any, Final
 
 MAX_DEPTH: Final = 200
 MAX_SIZE: Final = 256 * 1024 * 1024
@@ -24,6 +24,28 @@ def too_large(max_size: int) -> LimitError:
 
 def out_of_stack() -> LimitError:
     return LimitError("the value is nested too deeply for Python's recursion limit")
+
+
+def check_expansion(data: object, effort: int, max_depth: int, max_size: int) -> None:
+    """Refuse data that shared references expand past `max_size`, if a look at `effort` values shows it."""
+    least = 0
+    layer: dict[int, tuple[Any, int]] = {id(data): (data, 1)} if type(data) in (dict, list) else {}
+    for _ in range(max_depth):
+        below: dict[int, tuple[Any, int]] = {}
+        for container, times in layer.values():
+            effort -= len(container)
+            if effort < 0:
+                return
+            # Each value but the first needs a separator and a character.
+            least += times * 2 * max(len(container) - 1, 0)
+            for item in container.values() if type(container) is dict else container:
+                if type(item) is dict or type(item) is list:
+                    below[id(item)] = (item, times + below.get(id(item), (item, 0))[1])
+            if least > max_size:
+                raise too_large(max_size)
+        if not below:
+            return
+        layer = below
 
 
 def check_options(indent_size: int, max_depth: int, max_size: int) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Collection, Mapping, MappingView, Set
+from collections.abc import Callable, Collection, ItemsView, KeysView, Mapping, Set, ValuesView
 from decimal import Decimal
 from typing import Any, Final
 
@@ -11,7 +11,7 @@ from ._errors import excerpt
 from ._limits import MAX_DEPTH, MAX_SIZE, out_of_stack, too_deep, too_large
 
 _FINISHED: Final = frozenset({str, int, bool, type(None)})
-_SEQUENCES: Final = (list, tuple, deque, MappingView)
+_SEQUENCES: Final = (list, tuple, deque, KeysView, ValuesView, ItemsView)
 
 
 def normalize(

@@ -7,14 +7,15 @@ from pathlib import Path
 import pytest
 
 from promptoon import toon
+from tests.toon.generated import comparable
 
 FOLDER = os.environ.get("PROMPTOON_TOON_SPEC")
 
-pytestmark = pytest.mark.skipif(not FOLDER, reason="PROMPTOON_TOON_SPEC is not set")
+pytestmark = pytest.mark.skipif(FOLDER is None, reason="PROMPTOON_TOON_SPEC is not set")
 
 
 def read_cases(category):
-    if not FOLDER:
+    if FOLDER is None or not Path(FOLDER, "superseded.json").is_file():
         return []
     superseded = json.loads(Path(FOLDER, "superseded.json").read_bytes())["cases"]
     cases = []
@@ -35,26 +36,19 @@ def keywords(case):
     return {names.get(name, name): value for name, value in case.get("options", {}).items()}
 
 
-def comparable(value):
-    """Make `==` see key order, and tell booleans from numbers."""
-    if isinstance(value, dict):
-        return ("object", [(key, comparable(item)) for key, item in value.items()])
-    if isinstance(value, list):
-        return [comparable(item) for item in value]
-    return (isinstance(value, bool), value)
-
-
 def test_every_fixture_was_found():
-    assert len(ENCODE) + len(DECODE) == 516
+    assert len(ENCODE) + len(DECODE) == 516, f"PROMPTOON_TOON_SPEC={FOLDER!r} must hold all the fixtures"
     assert sum(case.values[0]["superseded"] for case in DECODE) == 4
 
 
+@pytest.mark.usefixtures("both_paths")
 @pytest.mark.parametrize("case", ENCODE)
 def test_writing(case):
     assert toon.encode(case["input"], case.get("options")) == case["expected"]
     assert toon.dumps(case["input"], **keywords(case)) == case["expected"]
 
 
+@pytest.mark.usefixtures("both_paths")
 @pytest.mark.parametrize("case", DECODE)
 def test_reading(case):
     if case.get("shouldError"):

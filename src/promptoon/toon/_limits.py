@@ -41,6 +41,8 @@ def check_expansion(data: object, effort: int, max_depth: int, max_size: int) ->
             for item in container.values() if type(container) is dict else container:
                 if type(item) is dict or type(item) is list:
                     below[id(item)] = (item, times + below.get(id(item), (item, 0))[1])
+                elif type(item) is str:
+                    least += times * (len(item) - 1)
             if least > max_size:
                 raise too_large(max_size)
         if not below:

@@ -1,0 +1,105 @@
+"""Seeded properties: round trips, the fast path against the general path, and agreement with toon-format."""
+
+import sys
+from decimal import Decimal
+from functools import partial
+from unittest.mock import patch
+
+import pytest
+import toon_format
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from promptoon import toon
+from promptoon.toon import _columns
+from tests.toon.generated import damaged_documents, delimiters, indent_sizes, values
+
+quick = settings(max_examples=120, suppress_health_check=[HealthCheck.too_slow])
+
+
+def typed(value):
+    """Make `==` tell booleans from numbers. Tables may reorder keys, so it stays blind to their order."""
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    return list(map(typed, value)) if isinstance(value, list) else (isinstance(value, bool), value)
+
+
+def outcome(read, document):
+    try:
+        return repr(read(document))
+    except (toon.ToonDecodeError, toon_format.ToonDecodeError) as error:
+        return error
+
+
+def on_both_paths(call):
+    with patch.multiple(_columns, MIN_LENGTH=1, BLOCK=3):
+        by_column = call()
+    with patch.object(_columns, "MIN_LENGTH", sys.maxsize):
+        return by_column, call()
+
+
+@quick
+@given(values, delimiters, indent_sizes, st.booleans())
+def test_values_survive_a_round_trip(value, delimiter, indent_size, strict):
+    document = toon.dumps(value, delimiter=delimiter, indent_size=indent_size)
+    assert toon.encode(value, {"delimiter": delimiter, "indentSize": indent_size}) == document
+    assert typed(toon.decode(document, {"indentSize": indent_size, "strict": strict})) == typed(value)
+    for form in (document, ("\ufeff" + document.replace("\n", "\r\n") + "\r\n").encode()):
+        assert typed(toon.loads(form, indent_size=indent_size, strict=strict)) == typed(value)
+
+
+@given(st.decimals(allow_nan=False, allow_infinity=False), st.integers(-40, 40))
+def test_decimals_survive_a_round_trip(number, shift):
+    sign, digits, exponent = number.as_tuple()
+    number = Decimal((sign, digits, exponent + shift))
+    assert toon.loads(toon.dumps(number), parse_float=Decimal) == number
+
+
+@quick
+@given(values, delimiters, indent_sizes)
+def test_both_paths_write_what_toon_format_writes(value, delimiter, indent_size):
+    options = {"delimiter": delimiter, "indent_size": indent_size}
+    expected = toon_format.dumps(value, **options)
+    assert on_both_paths(partial(toon.dumps, value, **options)) == (expected, expected)
+
+
+@quick
+@given(damaged_documents())
+def test_damaged_documents_read_as_in_toon_format(documents):
+    for document in documents:
+        for strict in (True, False):
+            ours = outcome(partial(toon.loads, strict=strict), document)
+            theirs = outcome(partial(toon_format.loads, strict=strict), document)
+            both_refuse = isinstance(ours, ValueError) and isinstance(theirs, ValueError)
+            assert both_refuse or ours == theirs, (document, strict)
+
+
+@quick
+@given(
+    damaged_documents(),
+    st.sampled_from(
+        [
+            toon.loads,
+            partial(toon.loads, strict=False, parse_float=Decimal),
+            partial(toon.decode, options={"strict": False}),
+        ]
+    ),
+)
+def test_both_paths_give_the_same_value_or_error(documents, read):
+    for document in documents:
+        by_column, by_cell = on_both_paths(partial(outcome, read, document))
+        assert repr(by_column) == repr(by_cell), document
+
+
+@quick
+@given(values, delimiters, indent_sizes)
+def test_the_size_limit_is_exact(value, delimiter, indent_size):
+    write = partial(toon.dumps, [value], delimiter=delimiter, indent_size=indent_size)
+    document = write()
+    size = len(document.encode())
+    assert on_both_paths(partial(write, max_size=size)) == (document, document)
+    assert typed(toon.loads(document, indent_size=indent_size, max_size=size)) == typed([value])
+    with pytest.raises(ValueError, match="max_size"):
+        write(max_size=size - 1)
+    with pytest.raises(toon.ToonDecodeError, match="max_size"):
+        toon.loads(document, indent_size=indent_size, max_size=size - 1)

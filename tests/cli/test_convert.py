@@ -55,6 +55,7 @@ def test_files_and_stdin_as_people_save_them(
         (r"encode --delimiter '\t'", "[1,2]", "[2\t]: 1\t2\n"),
         ("encode --delimiter '\t'", "[1,2]", "[2\t]: 1\t2\n"),
         ("encode --indent 4", '{"a":{"b":1}}', "a:\n    b: 1\n"),
+        ("encode", "\ufeff1\n\ufeff2", "[2]: 1,2\n"),
         ("encode --lines", '{"a":1}', "[1]{a}:\n  1\n"),
         ("encode", '"a\u2028b"\n\n"c"', "[2]: a\u2028b,c\n"),
         ("decode --indent 4", "a:\n    b: 1", '{\n    "a": {\n        "b": 1\n    }\n}\n'),
@@ -68,6 +69,15 @@ def test_options(run: Run, line: str, stdin: str, expected: str) -> None:
 def test_a_json_lines_file_of_one_line_is_a_list(run: Run) -> None:
     Path("one.jsonl").write_text('{"a":1}\n')
     assert run("encode one.jsonl").stdout == "[1]{a}:\n  1\n"
+
+
+def test_a_json_lines_file_that_is_one_array_or_empty_needs_the_option(run: Run) -> None:
+    Path("array.jsonl").write_text("[1,2]\n")
+    Path("empty.jsonl").touch()
+    assert "holds one array" in run("encode array.jsonl").stderr
+    assert "the input is empty" in run("encode empty.jsonl").stderr
+    assert run("encode array.jsonl --lines").stdout == "[1]:\n  - [2]: 1,2\n"
+    assert run("encode empty.jsonl --lines").stdout == "[]\n"
 
 
 @pytest.mark.parametrize(
@@ -90,12 +100,23 @@ def test_json_is_written_as_by_the_standard_library(value: Any) -> None:
 
 
 BAD_INPUTS = [
-    ("encode", b'{\n"a": }', "line 2, column 6: Expecting value"),
-    ("encode", b'{"a":1}\n\n{"a":"x', "line 3, column 6: Unterminated string"),
+    ("encode", b'{\n"a": }', "line 2, column 6: expecting value, at '}'"),
+    ("encode", b'{"a":1}\n\n{"a":"x', "line 3, column 6: unterminated string"),
+    ("encode", b'{"a":', "line 1, column 6: expecting value, at the end of the input"),
+    ("encode", b'"a\nb"', r"line 1, column 3: invalid control character, at '\n'"),
+    ("encode", b"// orders\n[]", "line 1, column 1: expecting value, at '// orders'"),
+    ("encode", b"[1,\n]", "line 1, column 3: illegal trailing comma"),
+    ("encode", b'{"a":1,}', "line 1, column 7: illegal trailing comma"),
     ("encode", b"[1] [2]", "line 1, column 5: expected the end of the line"),
-    ("encode", b'["NaN \\" N",\n NaN]', "line 2, column 2: NaN isn't a JSON number"),
-    ("encode", b'1\n{"a":1,"a":2}', 'line 2, column 1: the value that starts here repeats the key "a"'),
-    ("encode", b"1e" + b"9" * 30, "number that is too large"),
+    ("encode", b'["NaN \\" N",\n NaN]', "line 2, column 2: 'NaN' isn't a JSON number"),
+    ("encode", b"[true,-Infinity]", "line 1, column 7: '-Infinity' isn't a JSON number"),
+    (
+        "encode",
+        b'[{"a":1},\n{"a":{"b":"}"},"b":1,\n"\\u0061":2}]',
+        "line 3, column 1: the key 'a' is repeated",
+    ),
+    ("encode", b"[0,\n-1e" + b"9" * 20 + b"]", f"line 2, column 1: '-1e{'9' * 20}' is too large a number"),
+    ("encode", b"9" * 5000, "is too large a number"),
     ("encode", b"[" * 100_000, "nested too deeply"),
     ("encode", b'"\\ud800"', "surrogate"),
     ("encode", b" \n", "the input is empty"),
@@ -121,12 +142,18 @@ def test_bad_input_gives_one_line_and_keeps_the_old_output(
 
 @pytest.mark.parametrize(
     ("line", "start"),
-    [("encode absent", "absent: No such"), ("encode .", ".: "), ("encode -o no/out", "no/out: No such")],
+    [
+        ("encode absent", "absent: No such"),
+        ("encode .", ".: "),
+        ("encode -o no/out", "no/out: No such"),
+        ("encode -o new/", "new/: expected the name of a file"),
+    ],
 )
 def test_a_bad_path_is_named(run: Run, line: str, start: str) -> None:
     result = run(line, "1")
     assert result.exit_code == 1
     assert result.stderr.startswith(f"Error: {start}")
+    assert not os.listdir()
 
 
 def test_a_failed_write_keeps_the_old_file(run: Run, monkeypatch: pytest.MonkeyPatch) -> None:
@@ -164,6 +191,22 @@ def test_a_closed_pipe_is_quiet() -> None:
     with open(writer, "wb") as closed:
         result = subprocess.run([*COMMAND, "encode"], input=b"[1]", stdout=closed, stderr=subprocess.PIPE)
     assert result.stderr == b""
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ('ulimit -f 1; PYTHONUNBUFFERED=1 "$@" > out', "<stdout>: File too large"),
+        ('ulimit -f 1; PYTHONUNBUFFERED= "$@" > out', "<stdout>: File too large"),
+        ('"$@" >&-', "<stdout>: the stream is closed"),
+        ('"$@" <&-', "<stdin>: the stream is closed"),
+    ],
+)
+def test_a_failing_stream_gives_one_line(script: str, message: str) -> None:
+    command = ["sh", "-c", script, "sh", sys.executable, "-B", "-m", "promptoon", "encode"]
+    result = subprocess.run(command, input=json.dumps("x" * 2000), capture_output=True, text=True)
+    assert (result.stderr, result.returncode) == (f"Error: {message}\n", 1)
 
 
 def test_conversion_is_utf_8_in_any_locale_and_loads_no_heavy_library() -> None:

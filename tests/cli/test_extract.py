@@ -6,14 +6,13 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import dspy
 import pytest
 from click.testing import Result
 
+from promptoon.adapter import _models
 from tests.server import Reply, ScriptedServer
 
 Run = Callable[..., Result]
@@ -38,10 +37,7 @@ class Opaque: ...
 """
 REPLY = "name: Zoë\nhome:\n  zip: 02134"
 VALUE = {"name": "Zoë", "home": {"zip": "02134"}}
-
-needs_generator = pytest.mark.skipif(
-    not find_spec("datamodel_code_generator"), reason="needs the extra `schema`"
-)
+FORMATTED = {"date": "2024-02-29", "email": "Zoe@EXAMPLE.com", "uri": "HTTP://EXAMPLE.com", "password": "pw"}
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +47,8 @@ def files(in_scratch_folder: None, monkeypatch: pytest.MonkeyPatch) -> None:
     Path("b.txt").write_text("second")
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.setattr(dspy, "LM", partial(dspy.LM, num_retries=0))  # Its retries would wait for seconds.
+    # DSPy's retries would wait for seconds.
+    monkeypatch.setattr(_models, "make_lm", partial(_models.make_lm, num_retries=0))
 
 
 @pytest.fixture
@@ -108,6 +105,7 @@ def test_a_bad_reply_is_sent_back_once_and_its_tokens_count(extract: Run, server
         ("é".encode("cp1252"), None, "line 1: byte 0xe9 isn't UTF-8"),
         (b"x", Reply(REPLY, "length"), "the reply can't be read"),
         (b"x", Reply("This model's maximum context length is 9 tokens", status=400), "the input is too long"),
+        (b"x", Reply("prompt is too long: 9 tokens > 8 maximum", status=400), "the input is too long"),
         (b"x", Reply("overheated", status=500), "the model call failed: overheated"),
     ],
 )
@@ -130,23 +128,55 @@ def test_an_unreachable_server_says_so(extract: Run) -> None:
     assert "Error: a.txt: can't reach the server" in extract(f"a.txt --api-base {stopped.url}").stderr
 
 
-def test_a_missing_key_says_which(
-    extract: Run, server: ScriptedServer, monkeypatch: pytest.MonkeyPatch
-) -> None:
-    monkeypatch.setattr(dspy, "LM", lambda model, api_key, build=dspy.LM, **options: build(model, **options))
-    result = extract("a.txt b.txt")
+def test_a_missing_key_says_which(run: Run, server: ScriptedServer, monkeypatch: pytest.MonkeyPatch) -> None:
+    for variable in ("OPENAI_API_BASE", "OPENAI_BASE_URL"):
+        monkeypatch.setenv(variable, server.url)
+    result = run("extract a.txt b.txt --type types.py:Person --model openai/m")
     assert result.stderr.endswith("Error: the API key is missing: set OPENAI_API_KEY\n")
     assert (result.stdout, result.exit_code, server.requests) == ("", 1, [])
 
 
-@pytest.mark.parametrize(("status", "cause"), [(401, "refused the API key"), (404, "model isn't available")])
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (Reply("Wrong key", status=401), "refused the API key"),
+        (Reply("The model m does not exist", status=404), "the model isn't available"),
+    ],
+)
 def test_a_fault_in_the_setup_stops_the_run(
-    extract: Run, server: ScriptedServer, status: int, cause: str
+    extract: Run, server: ScriptedServer, reply: Reply, cause: str
 ) -> None:
-    server.reply(Reply("The model m does not exist for this key", status=status))
-    result = extract("a.txt b.txt")
+    server.reply(REPLY, reply)
+    result = extract("a.txt b.txt a.txt")
     assert cause in result.stderr
-    assert (result.exit_code, len(server.requests)) == (1, 1)
+    assert "1 of 3 files done, 15 tokens" in result.stderr
+    assert (result.exit_code, len(lines(result)), len(server.requests)) == (1, 1, 2)
+
+
+def test_a_wrong_path_on_the_server_stops_the_run(extract: Run, server: ScriptedServer) -> None:
+    result = extract(f"a.txt b.txt --api-base {server.url}/wrong")
+    assert "the model isn't available: no such path" in result.stderr
+    assert (result.stdout, result.exit_code) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "sent"), [("m", "m"), ("openai/m", "m"), ("meta-llama/Llama-3", "meta-llama/Llama-3")]
+)
+def test_a_server_gets_its_own_name_for_the_model(
+    extract: Run, server: ScriptedServer, model: str, sent: str
+) -> None:
+    server.reply(REPLY)
+    assert extract(f"a.txt --model {model}").exit_code == 0
+    assert server.requests[0]["model"] == sent
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"), [("--instructions ' '", "the text is blank"), ("--api-base v1", "expected a URL")]
+)
+def test_a_bad_option_is_refused(extract: Run, option: str, cause: str) -> None:
+    result = extract(f"a.txt --dry-run {option}")
+    assert cause in result.stderr
+    assert result.exit_code == 2
 
 
 def test_an_address_needs_a_model(run: Run, server: ScriptedServer) -> None:
@@ -182,7 +212,13 @@ def test_an_interrupt_keeps_finished_lines_and_waits_for_no_call(server: Scripte
             assert child.stdout
             assert json.loads(child.stdout.readline()) == {"file": "b.txt", "value": VALUE}
             child.send_signal(signal.SIGINT)
-            assert child.communicate(timeout=60)[1].split() == [b"not", b"a", b"result", b"Aborted!"]
+            messages = child.communicate(timeout=60)[1].decode().splitlines()
+            assert messages == [
+                "not a result",
+                "1 of 2 files done, 15 tokens (10 prompt, 5 reply)",
+                "",
+                "Aborted!",
+            ]
         finally:
             release.set()
 
@@ -197,8 +233,11 @@ def test_an_interrupt_keeps_finished_lines_and_waits_for_no_call(server: Scripte
         ("types.py:Opaque", None, "types.py:Opaque: "),
         ("bad.py:T", "\n1 / 0", "bad.py: line 2: ZeroDivisionError"),
         ("bad.py:T", "\nclass", "(bad.py, line 2)"),
-        pytest.param("bad.json", '{"name": "Zoe"}', "expected a JSON Schema", marks=needs_generator),
-        pytest.param("bad.json", '{"$ref": "#/$defs/No"}', "can't make a type", marks=needs_generator),
+        ("bad.py:T", "raise SystemExit(0)", "bad.py: line 1: SystemExit"),
+        ("bad.json", '{"name": "Zoe"}', "expected a JSON Schema"),
+        ("bad.json", '{"$ref": "#/$defs/No"}', "can't make a type"),
+        ("bad.json", '{"properties": {"a": {"type": "str"}}}', "#/properties/a: expected a type among"),
+        ("bad.json", '{"anyOf": [{"$ref": "other.json"}]}', "#/anyOf/0: $ref points outside the file"),
     ],
 )
 def test_a_bad_type_is_explained(extract: Run, reference: str, content: str | None, message: str) -> None:
@@ -209,7 +248,6 @@ def test_a_bad_type_is_explained(extract: Run, reference: str, content: str | No
     assert (result.stdout, result.exit_code) == ("", 1)
 
 
-@needs_generator
 @pytest.mark.parametrize(
     ("schema", "bad", "good", "value"),
     [
@@ -225,6 +263,34 @@ def test_a_bad_type_is_explained(extract: Run, reference: str, content: str | No
             {"full-name": "Zoë", "pet": "cat"},
         ),
         ({"type": "array", "items": {"type": "number", "minimum": 0.5}}, "[0.25]", "[1.5, 2]", [1.5, 2]),
+        (
+            {
+                "properties": {"reply": {"$ref": "#/$defs/Reply"}},
+                "$defs": {"Reply": {"properties": {"type": {"type": "integer"}}}},
+            },
+            '{"type": 1}',
+            '{"reply": {"type": 1}}',
+            {"reply": {"type": 1}},
+        ),
+        (
+            {
+                "properties": {
+                    "nick-name": {"type": "string"},
+                    "age": {"type": ["integer", "null"]},
+                    "size": {"type": "integer", "default": 3},
+                },
+                "required": ["age"],
+            },
+            '{"age": "old"}',
+            '{"age": null}',
+            {"age": None, "size": 3},
+        ),
+        (
+            {"properties": {name: {"type": "string", "format": name} for name in FORMATTED}},
+            json.dumps(FORMATTED | {"date": "2024-02-30"}),
+            json.dumps(FORMATTED),
+            FORMATTED,
+        ),
     ],
 )
 def test_a_json_schema_is_a_type(

@@ -1,10 +1,11 @@
 import json
 import sys
 from collections.abc import Callable
-from importlib.metadata import PackageNotFoundError, distribution
+from importlib.metadata import distribution
 from typing import Any
 
 import pytest
+import tiktoken
 from click.testing import Result
 
 Run = Callable[..., Result]
@@ -13,11 +14,7 @@ Run = Callable[..., Result]
 @pytest.fixture
 def vocabulary(monkeypatch: pytest.MonkeyPatch) -> Any:
     """tiktoken would download its vocabulary, and llama-index-core holds the same file."""
-    tiktoken = pytest.importorskip("tiktoken")
-    try:
-        folder = distribution("llama-index-core").locate_file("llama_index/core/_static/tiktoken_cache")
-    except PackageNotFoundError:
-        pytest.skip("needs llama-index-core")
+    folder = distribution("llama-index-core").locate_file("llama_index/core/_static/tiktoken_cache")
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(folder))
     return tiktoken.get_encoding("o200k_base")
 
@@ -44,9 +41,10 @@ def test_a_missing_extra_gives_the_install_command(run: Run, monkeypatch: pytest
     assert 'pip install ".[tokens]"' in run("stats", "1").stderr
 
 
-def test_a_failed_download_is_explained(run: Run, monkeypatch: pytest.MonkeyPatch) -> None:
+@pytest.mark.parametrize("error", [ConnectionError("no route"), ValueError("wrong hash")])
+def test_a_failed_download_is_explained(run: Run, monkeypatch: pytest.MonkeyPatch, error: Exception) -> None:
     def fail(name: str) -> None:
-        raise ConnectionError("no route")
+        raise error
 
-    monkeypatch.setattr(pytest.importorskip("tiktoken"), "get_encoding", fail)
-    assert run("stats", "1").stderr == "Error: can't download the o200k_base vocabulary: no route\n"
+    monkeypatch.setattr(tiktoken, "get_encoding", fail)
+    assert run("stats", "1").stderr == f"Error: can't download the o200k_base vocabulary: {error}\n"

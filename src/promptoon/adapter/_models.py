@@ -15,7 +15,7 @@ from ._local import PREFIX, LocalLM
 
 # DSPy has a class for each of these causes, but which failures get it depends on its version and the server.
 _NO_KEY: Final = re.compile(r"no API key|Missing credentials|Missing \w+ API Key")
-_TOO_LONG: Final = re.compile(r"context (length|size|window)")
+_TOO_LONG: Final = re.compile(r"context (length|size|window)|(prompt|input) is too long")
 _LITELLM_PREFIXES: Final = re.compile(r"^((litellm\.)?\w+Error: )+(\w+Exception - )?")
 
 
@@ -23,16 +23,18 @@ def make_lm(model: str | None, api_base: str | None = None, **options: Any) -> d
     """Build the LM for `PROVIDER/NAME` or `local:NAME`, or the default local one for `None`."""
     if model is None or model.startswith(PREFIX):
         if api_base is not None:
-            raise ValueError("a server's address needs the name of a model that it serves, as openai/NAME")
+            raise ValueError("a server's address needs the name of a model that it serves")
         return LocalLM(**options) if model is None else LocalLM(model, **options)
     if api_base is not None:
-        # Left to itself, DSPy 3.5 would speak the Responses API, which most local servers lack.
-        options |= {"api_base": api_base, "model_type": "chat"}
-        if "/" not in model:
-            model = f"openai/{model}"
-        if model.startswith("openai/"):
+        # A server's own names, such as "meta-llama/Llama-3.1-8B", don't begin with a provider.
+        model = f"openai/{model.removeprefix('openai/')}"
+        options |= {
+            "api_base": api_base,
             # The client insists on a key, though local servers seldom ask for one.
-            options["api_key"] = os.environ.get("OPENAI_API_KEY") or "none"
+            "api_key": os.environ.get("OPENAI_API_KEY") or "none",
+            # Left to itself, DSPy 3.5 would speak the Responses API, which most local servers lack.
+            "model_type": "chat",
+        }
     return dspy.LM(model, **options)
 
 
@@ -75,7 +77,7 @@ def explain(error: Exception) -> Failure | None:
         )
     if isinstance(error, dspy.LMAuthError):
         return Failure(f"the server refused the API key: {detail}", permanent=True)
-    if isinstance(error, dspy.LMConfigurationError | dspy.LMUnsupportedModelError):
+    if isinstance(error, dspy.LMConfigurationError | dspy.LMUnsupportedModelError) or error.status == 404:
         return Failure(f"the model isn't available: {detail}", permanent=True)
     if isinstance(error, dspy.ContextWindowExceededError) or _TOO_LONG.search(detail):
         return Failure(f"the input is too long for the model: {detail}", permanent=False)

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, Final
 import click
 
 from ._convert import PATH
-from ._files import FileError, read_text, write_line
-from ._types import describe, load_type
+from ._files import FileError, describe, read_text, write_line
+from ._types import load_type
 
 if TYPE_CHECKING:
     from promptoon.prompts import Prompt
@@ -30,17 +30,42 @@ class _Outcome:
     reply_tokens: int = 0
 
 
+def _check_instructions(context: click.Context, option: click.Parameter, value: str) -> str:
+    if not value.strip():
+        raise click.BadParameter("the text is blank")
+    return value
+
+
+def _check_address(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.lower().startswith(("http://", "https://")):
+        raise click.BadParameter(f"expected a URL such as http://localhost:8080/v1, but got {value!r}")
+    return value
+
+
 @click.command()
 @click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
 @click.option("--type", "reference", required=True, help="FILE.py:NAME, MODULE:NAME or SCHEMA.json.")
-@click.option("--instructions", default=_INSTRUCTIONS, show_default=True, help="What the model is to do.")
-@click.option("--model", help="PROVIDER/NAME, or local:NAME for a Hugging Face model. Default: a local one.")
-@click.option("--api-base", metavar="URL", help="The address of an OpenAI-compatible server.")
-@click.option("--max-tokens", type=click.IntRange(1), help="The limit on each reply.")
 @click.option(
-    "--retries", type=click.IntRange(0), default=1, show_default=True, help="Times to send back a bad reply."
+    "--instructions",
+    default=_INSTRUCTIONS,
+    show_default=True,
+    callback=_check_instructions,
+    help="What the model is to do.",
 )
-@click.option("--jobs", type=click.IntRange(1), default=1, show_default=True, help="Calls to run at once.")
+@click.option("--model", help="PROVIDER/NAME, or local:NAME for a Hugging Face model. Default: a local one.")
+@click.option("--api-base", metavar="URL", callback=_check_address, help="An OpenAI-compatible server.")
+@click.option("--max-tokens", metavar="N", type=click.IntRange(1), help="The limit on each reply.")
+@click.option(
+    "--retries",
+    metavar="N",
+    type=click.IntRange(0),
+    default=1,
+    show_default=True,
+    help="Times to send back a bad reply.",
+)
+@click.option(
+    "--jobs", metavar="N", type=click.IntRange(1), default=1, help="Calls to run at once, on a hosted model."
+)
 @click.option("--dry-run", is_flag=True, help="Print the messages for each file, and call no model.")
 def extract(
     files: tuple[str, ...],
@@ -62,13 +87,18 @@ def extract(
     Examples:
       promptoon extract emails/*.txt --type tickets.py:Ticket
       promptoon extract emails/*.txt --type schema.json --model openai/gpt-4o-mini --jobs 8
-      promptoon extract note.txt --type notes.py:Note --model openai/llama --api-base http://localhost:8080/v1
+      promptoon extract note.txt --type notes.py:Note --model llama --api-base http://localhost:8080/v1
     """
+    from promptoon.adapter import LocalLM
+
     kind = _load_reply_type(reference)
     if dry_run:
         work = partial(_preview, kind)
     else:
-        work = partial(_ask, kind, _load_model(model, api_base, max_tokens), retries)
+        lm = _load_model(model, api_base, max_tokens)
+        if isinstance(lm, LocalLM):
+            jobs = 1  # One call already uses every core.
+        work = partial(_ask, kind, lm, retries)
     outcomes = _map(partial(_process, work, instructions), files, jobs)
     if not _report(outcomes, len(files)):
         sys.exit(1)
@@ -162,16 +192,29 @@ def _report(outcomes: Iterator[_Outcome], total: int) -> bool:
     from tqdm import tqdm
 
     succeeded = prompt_tokens = reply_tokens = 0
-    with tqdm(total=total, unit="file", leave=False, disable=None) as bar:
-        for outcome in outcomes:
-            with tqdm.external_write_mode():
-                write_line(json.dumps({"file": outcome.file, **outcome.fields}, ensure_ascii=False))
-                if "error" in outcome.fields:
-                    FileError(outcome.file, outcome.fields["error"]).show()
-            succeeded += "error" not in outcome.fields
-            prompt_tokens += outcome.prompt_tokens
-            reply_tokens += outcome.reply_tokens
-            bar.update()
+    try:
+        with tqdm(total=total, unit="file", leave=False, disable=None) as bar:
+            for outcome in outcomes:
+                succeeded += "error" not in outcome.fields
+                prompt_tokens += outcome.prompt_tokens
+                reply_tokens += outcome.reply_tokens
+                with tqdm.external_write_mode():
+                    _show(outcome)
+                bar.update()
+    except (KeyboardInterrupt, click.ClickException):
+        if prompt_tokens:  # They are paid for, though the run stops here.
+            _show_totals(succeeded, total, prompt_tokens, reply_tokens)
+        raise
+    _show_totals(succeeded, total, prompt_tokens, reply_tokens)
+    return succeeded == total
+
+
+def _show(outcome: _Outcome) -> None:
+    write_line(json.dumps({"file": outcome.file, **outcome.fields}, ensure_ascii=False))
+    if "error" in outcome.fields:
+        FileError(outcome.file, outcome.fields["error"]).show()
+
+
+def _show_totals(succeeded: int, total: int, prompt_tokens: int, reply_tokens: int) -> None:
     tokens = f"{prompt_tokens + reply_tokens:,} tokens ({prompt_tokens:,} prompt, {reply_tokens:,} reply)"
     click.echo(f"{succeeded} of {total} files done, {tokens}", err=True)
-    return succeeded == total

@@ -17,6 +17,11 @@ class FileError(click.ClickException):
         self.cause = cause
 
 
+def describe(error: BaseException) -> str:
+    """An error from code that isn't ours, on one line."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"
+
+
 @contextmanager
 def blame(path: str) -> Iterator[None]:
     """Report bad data or a failed system call as this file's fault."""
@@ -32,6 +37,8 @@ def blame(path: str) -> Iterator[None]:
 
 def read_text(path: str) -> str:
     """Read UTF-8, without its byte-order mark and with every line ending as `\\n`."""
+    if path == "-" and sys.stdin is None:
+        raise FileError(path, "the stream is closed")
     with blame(path), click.open_file(path, encoding="utf-8-sig") as file:
         try:
             text: str = file.read()
@@ -50,12 +57,23 @@ def write_line(text: str, path: str = "-") -> None:
     data = f"{text}\n".encode(errors="backslashreplace")
     with blame("<stdout>" if path == "-" else path):
         if path == "-":
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
+            _write_stdout(data)
+        elif not os.path.basename(path):
+            raise ValueError("expected the name of a file to write")
         elif os.path.exists(path) and not os.path.isfile(path):
             Path(path).write_bytes(data)  # A device or a named pipe must stay what it is.
         else:
             _replace(Path(os.path.realpath(path)), data)
+
+
+def _write_stdout(data: bytes) -> None:
+    if sys.stdout is None:
+        raise ValueError("the stream is closed")
+    # Below the buffer, which would keep what it failed to write and fail again, noisily, at exit.
+    stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+    rest = memoryview(data)
+    while rest:
+        rest = rest[stream.write(rest) :]
 
 
 def _replace(target: Path, data: bytes) -> None:

@@ -2,23 +2,34 @@
 
 import json
 import re
-from collections import Counter
 from decimal import Decimal
 from typing import Any, Final, NoReturn
 
+from promptoon.toon._errors import excerpt
+
 from ._files import blame, read_text
 
-_SPACE: Final = re.compile(r"[ \t\n]*")
-_UP_TO_CONSTANT: Final = re.compile(r'(?:"(?:[^"\\]|\\.)*"|[^"NI])*')
+# Files joined with `cat` keep their byte-order marks.
+_SPACE: Final = re.compile(r"[ \t\n\ufeff]*")
+_TOKEN: Final = re.compile(r'(?P<string>"[^"\\]*(?:\\.[^"\\]*)*")(?P<colon>\s*:)?|(?P<word>[-+.\w]+)|[{}]')
 _format_scalar: Final = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class _ConstantError(Exception):
-    """NaN or Infinity, which Python writes but TOON would turn into null."""
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(constant)
 
 
-class _RepeatedKeyError(ValueError):
-    """Keeping only one of its values would lose the other."""
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        raise ValueError("a repeated key")
+    return result
+
+
+# By default, NaN would end as null and all but one of a repeated key's values would be lost.
+_DECODER: Final = json.JSONDecoder(
+    parse_float=Decimal, parse_constant=_refuse, object_pairs_hook=_unique_keys
+)
 
 
 def read_json(path: str, *, lines: bool = False) -> Any:
@@ -28,56 +39,70 @@ def read_json(path: str, *, lines: bool = False) -> Any:
         try:
             values = _parse_values(text)
         except json.JSONDecodeError as error:
-            cause = error.msg.removesuffix(" at").removesuffix(" starting")
-            raise ValueError(f"line {error.lineno}, column {error.colno}: {cause}") from error
-        if lines or len(values) > 1 or path.lower().endswith((".jsonl", ".ndjson")):
+            raise ValueError(f"line {error.lineno}, column {error.colno}: {error.msg}") from error
+        if lines or len(values) > 1:
             return values
         if not values:
             raise ValueError("expected JSON, but the input is empty")
-        return values[0]
+        if not path.lower().endswith((".jsonl", ".ndjson")):
+            return values[0]
+        if isinstance(values[0], list):
+            raise ValueError("holds one array: name the file .json, or pass --lines if that is one record")
+        return values
 
 
 def _parse_values(text: str) -> list[Any]:
-    decoder = json.JSONDecoder(parse_float=Decimal, parse_constant=_refuse, object_pairs_hook=_unique_keys)
-    values, start = [], _skip(_SPACE, text, 0)
+    values, start = [], _skip_space(text, 0)
     while start < len(text):
         try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError:
-            raise
-        except _ConstantError as error:
-            position = _skip(_UP_TO_CONSTANT, text, start)
-            raise json.JSONDecodeError(f"{error} isn't a JSON number", text, position) from error
-        except (ValueError, ArithmeticError, RecursionError) as error:
-            raise json.JSONDecodeError(f"the value that starts here {_fault(error)}", text, start) from error
+            value, end = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise _syntax_error(text, error.pos, error.msg) from error
+        except RecursionError as error:
+            raise json.JSONDecodeError("this value is nested too deeply", text, start) from error
+        except (ValueError, ArithmeticError) as error:
+            raise _find_refused(text, start) from error
         values.append(value)
-        start = _skip(_SPACE, text, end)
+        start = _skip_space(text, end)
         if start < len(text) and "\n" not in text[end:start]:
-            raise json.JSONDecodeError("expected the end of the line after a value", text, start)
+            raise _syntax_error(text, start, "expected the end of the line after a value")
     return values
 
 
-def _skip(pattern: re.Pattern[str], text: str, start: int) -> int:
-    match = pattern.match(text, start)
+def _skip_space(text: str, start: int) -> int:
+    match = _SPACE.match(text, start)
     return match.end() if match else start
 
 
-def _fault(error: Exception) -> str:
-    if isinstance(error, _RepeatedKeyError):
-        return f"repeats the key {error}"
-    return "is nested too deeply" if isinstance(error, RecursionError) else "holds a number that is too large"
+def _syntax_error(text: str, position: int, cause: str) -> json.JSONDecodeError:
+    before, rest = text[:position].rstrip(), text[position:]
+    if before.endswith(",") and rest.startswith(("]", "}")):  # Python itself says so from 3.13 on.
+        return json.JSONDecodeError("illegal trailing comma", text, len(before) - 1)
+    found = excerpt(rest.partition("\n")[0] or rest[0]) if rest else "the end of the input"
+    cause = cause.removesuffix(" at").removesuffix(" starting")
+    return json.JSONDecodeError(f"{cause[0].lower()}{cause[1:]}, at {found}", text, position)
 
 
-def _refuse(constant: str) -> NoReturn:
-    raise _ConstantError(constant)
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise _RepeatedKeyError(_format_scalar(key))
-    return result
+def _find_refused(text: str, start: int) -> json.JSONDecodeError:
+    """Find the key or number that the decoder refused, since it tells its hooks no position."""
+    keys: list[set[str]] = []
+    for token in _TOKEN.finditer(text, start):
+        if token[0] == "{":
+            keys.append(set())
+        elif token[0] == "}":
+            keys.pop()
+        elif token["colon"]:
+            key = json.loads(token["string"])
+            if key in keys[-1]:
+                return json.JSONDecodeError(f"the key {excerpt(key)} is repeated", text, token.start())
+            keys[-1].add(key)
+        elif word := token["word"]:
+            try:
+                _DECODER.raw_decode(word)
+            except (ValueError, ArithmeticError):
+                cause = "is too large a number" if word.lstrip("-")[0].isdigit() else "isn't a JSON number"
+                return json.JSONDecodeError(f"{excerpt(word)} {cause}", text, token.start())
+    raise AssertionError("the decoder refuses nothing else")
 
 
 def format_json(value: Any, indent: int | None = None, margin: str = "\n") -> str:

@@ -46,7 +46,7 @@ def _load_tokenizer() -> Callable[[str], list[int]]:
         ) from None
     try:
         return tiktoken.get_encoding(_VOCABULARY).encode_ordinary
-    except OSError as error:
+    except (OSError, ValueError) as error:  # The latter is for a download with the wrong hash.
         raise click.ClickException(f"can't download the {_VOCABULARY} vocabulary: {error}") from error
 
 

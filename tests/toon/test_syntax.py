@@ -96,6 +96,10 @@ def test_delimiter_and_indent_size(delimiter, document):
     assert toon.loads(document, indent_size=4) == value
 
 
+def test_only_the_declared_delimiter_splits():
+    assert toon.loads("[2|]: 1,2|3") == ["1,2", 3]
+
+
 def test_comments_blank_lines_and_trailing_spaces_are_ignored():
     document = "# top\n\nt[2]{x}:  \n\n  1\n     # between\n  2 \n\nn: a # b\n"
     assert toon.loads(document) == {"t": [{"x": 1}, {"x": 2}], "n": "a # b"}

@@ -7,12 +7,11 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
-from itertools import repeat
-from operator import itemgetter
+from itertools import chain, repeat
 from typing import Any, Final
 
 from ._scalars import FORMATTERS, ParseFloat, format_float, parse_scalar
-from ._syntax import LITERALS, QUOTED_SPAN, UNSAFE_START, Fields
+from ._syntax import DELIMITERS, LITERALS, QUOTED_SPAN, UNSAFE_START, Fields
 
 # Below this length, setting up a column costs more than it saves.
 MIN_LENGTH = 12
@@ -25,8 +24,13 @@ _SPANS: Final = re.compile(f"({QUOTED_SPAN})")
 # Numbers, true, false and null, but nothing that JSON reads and TOON doesn't, such as NaN or a tab.
 _JSON_SCALARS: Final = re.compile(r"[-+.,0-9Eaeflnrstu]+")
 _NUMBER_OR_QUOTE: Final = re.compile(r'\n["0-9-]')
+_PADDING: Final = re.compile(r" (?:\n|(?<=\n ))")
+_CELL_BYTES: Final = {
+    delimiter: bytes(byte for byte in range(256) if chr(byte) not in f"{delimiter}:\n")
+    for delimiter in DELIMITERS
+}
 _SIMPLY_QUOTED: Final = re.compile(r'^"([^"\\\n]*)"$', re.MULTILINE)
-_SIMPLE_ENTRY: Final = re.compile(r'^([^ ":\n]+|"[^"\\\n]*"): (.+)', re.MULTILINE)
+_SIMPLE_KEY: Final = re.compile(r'[^ ":]+|"[^"\\]*"')
 
 
 def format_column(values: Sequence[Any], kinds: set[type], delimiter: str) -> Sequence[str]:
@@ -62,22 +66,27 @@ def _format_floats(numbers: Sequence[float]) -> list[str]:
 
 def split_entries(lines: list[str]) -> tuple[Sequence[str], Sequence[str]] | None:
     """Give the keys and the rows of entry lines, unless a line is unusual or a key repeats."""
-    entries = _SIMPLE_ENTRY.findall("\n".join(lines))
-    keys = list(map(str.strip, map(itemgetter(0), entries), repeat('"')))
-    return (keys, list(map(itemgetter(1), entries))) if len(set(keys)) == len(lines) else None
+    parts = list(chain.from_iterable(map(str.partition, lines, repeat(": "))))
+    keys, rows = parts[::3], parts[2::3]
+    if not all(map(str.isidentifier, keys)):
+        if not all(map(_SIMPLE_KEY.fullmatch, keys)):
+            return None
+        keys = list(map(str.strip, keys, repeat('"')))
+    return (keys, rows) if all(rows) and len(set(keys)) == len(keys) else None
 
 
 def split_rows(rows: Sequence[str], delimiter: str, width: int) -> list[str] | None:
     """Give the cells of all rows in one list, unless a row has another width or an unquoted colon."""
-    parts = _SPANS.split("\n".join(rows))
+    text = "\n".join(rows)
+    parts = _SPANS.split(text) if '"' in text else [text]
     # Each quoted span shrinks to a lone quote, so every delimiter that remains is a real one.
     outline = '"'.join(parts[::2])
-    if len(parts) > 1:
-        rows = outline.split("\n")
-    if ":" in outline or set(map(str.count, rows, repeat(delimiter))) != {width - 1}:
+    # What is left without the cells' text must be each row's delimiters, and no colon.
+    marks = outline.encode(errors="surrogatepass").translate(None, _CELL_BYTES[delimiter]).decode() + "\n"
+    if len(marks) != width * len(rows) or marks != (delimiter * (width - 1) + "\n") * len(rows):
         return None
     text = outline.replace(delimiter, "\n")
-    padded = " \n" in text or "\n " in text or text[:1] == " "
+    padded = text[:1] == " " or _PADDING.search(text)
     if len(parts) > 1:
         parts[::2] = text.split('"')
         text = "".join(parts)
@@ -87,11 +96,11 @@ def split_rows(rows: Sequence[str], delimiter: str, width: int) -> list[str] | N
 
 def parse_column(tokens: list[str], parse_float: ParseFloat | None) -> list[Any]:
     """Read trimmed tokens."""
-    if parse_float is None and (values := _parse_as_json(tokens)) is not None:
-        return values
     joined = "\n".join(tokens)
     if not _NUMBER_OR_QUOTE.search("\n" + joined):
         return list(map(LITERALS.get, tokens, tokens))
+    if parse_float is None and (values := _parse_as_json(tokens)) is not None:
+        return values
     if joined[0] == '"' and len(texts := _SIMPLY_QUOTED.findall(joined)) == len(tokens):
         return texts
     known = {token: parse_scalar(token, parse_float) for token in dict.fromkeys(tokens)}
@@ -104,11 +113,10 @@ def _parse_as_json(tokens: list[str]) -> list[Any] | None:
         return None
     try:
         values: list[Any] = json.loads(f"[{joined}]")
-    except ValueError:
-        return None
-    if len(values) != len(tokens):
-        return None
-    if ("." in joined or "e" in joined or "E" in joined) and (math.inf in values or -math.inf in values):
+        # JSON reads a number that is too large for a float as infinity, which shows in the sum.
+        if len(values) != len(tokens) or not math.isfinite(sum(filter(None, values))):
+            return None
+    except (ValueError, OverflowError):
         return None
     if "-" in joined and 0 in values:
         return [0.0 if type(value) is float and not value else value for value in values]

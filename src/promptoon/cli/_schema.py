@@ -2,6 +2,7 @@
 
 import json
 from typing import Any, Final
+from urllib.parse import unquote
 
 import click
 from pydantic import BaseModel, SerializerFunctionWrapHandler, model_serializer
@@ -39,7 +40,7 @@ def load_schema(path: str) -> Any:
     if not isinstance(schema, dict) or not schema.keys() & _SCHEMA_KEYS:
         raise FileError(path, f"expected a JSON Schema: an object with one of {', '.join(_SCHEMA_KEYS)}")
     with blame(path):
-        _prepare(schema, "#")
+        _prepare(schema, "#", schema)
     config = generator.GenerateConfig(
         input_file_type=generator.InputFileType.JsonSchema,
         output_model_type=generator.DataModelType.PydanticV2BaseModel,
@@ -57,24 +58,35 @@ def load_schema(path: str) -> Any:
         raise FileError(path, f"can't make a type of this schema: {describe(error)}") from error
 
 
-def _prepare(schema: Any, place: str) -> None:
+def _prepare(schema: Any, place: str, root: Any) -> None:
     """Drop formats that would change text, and refuse what the generator would silently misread."""
     if isinstance(schema, list):
         for index, each in enumerate(schema):
-            _prepare(each, f"{place}/{index}")
+            _prepare(each, f"{place}/{index}", root)
     if not isinstance(schema, dict):
         return
     types = schema.get("type", [])
     for name in types if isinstance(types, list) else [types]:
         if name not in _TYPES:
             raise ValueError(f"{place}: expected a type among {', '.join(_TYPES)}, but got {name!r}")
-    if not str(schema.get("$ref", "#")).startswith("#"):
-        raise ValueError(f"{place}: $ref points outside the file; copy that schema into $defs")
+    _check_reference(str(schema.get("$ref", "#")), place, root)
     if schema.get("format") not in _KEPT_FORMATS:
         schema.pop("format", None)
     for key, inner in schema.items():
         if key in ("properties", "patternProperties", "$defs", "definitions") and isinstance(inner, dict):
             for name, each in inner.items():
-                _prepare(each, f"{place}/{key}/{name}")
+                _prepare(each, f"{place}/{key}/{name}", root)
         elif key in ("items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf"):
-            _prepare(inner, f"{place}/{key}")
+            _prepare(inner, f"{place}/{key}", root)
+
+
+def _check_reference(reference: str, place: str, root: Any) -> None:
+    if not reference.startswith("#"):
+        raise ValueError(f"{place}: $ref points outside the file; copy that schema into $defs")
+    target = root
+    try:
+        for step in unquote(reference).split("/")[1:]:
+            key = step.replace("~1", "/").replace("~0", "~")
+            target = target[int(key) if isinstance(target, list) else key]
+    except (LookupError, TypeError, ValueError):
+        raise ValueError(f"{place}: $ref points to {reference}, which isn't defined") from None

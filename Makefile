@@ -49,7 +49,7 @@ bench-setup: $(VENV)/.test $(VENV)/.local
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command "make pins" \
-		pyproject.toml --all-extras --group test --group lint --group bench --output-file requirements.txt
+		pyproject.toml --all-extras --group test --group lint --output-file requirements.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)

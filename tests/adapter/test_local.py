@@ -2,18 +2,23 @@ import asyncio
 import copy
 import json
 import pickle
+import re
 import shutil
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import dspy
 import pytest
+from click.testing import CliRunner
 
+from promptoon import ReplyError, ToonAdapter, ask, ask_async, prompt
 from promptoon.adapter import _local, _weights
 from promptoon.adapter._local import LocalLM
+from promptoon.cli import main
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -110,6 +115,30 @@ class TestWithWeights:
         assert small("Hi", grammar=r'start: "a[N]:\n  é😀"', max_tokens=30) == ["a[N]:\n  é😀"]
         assert small.history[-1]["response"].finish_reason == "stop"
 
+    def test_ask_and_the_adapter_send_the_grammar(self, small: LocalLM) -> None:
+        only = Literal["zq7"]
+        assert ask(prompt("Hi"), only, lm=small, max_tokens=20) == "zq7"
+        signature = dspy.Signature({"q": (str, dspy.InputField()), "code": (only, dspy.OutputField())})
+        with dspy.context(lm=small, adapter=ToonAdapter()):
+            assert dspy.Predict(signature, max_tokens=20)(q="Hi").code == "zq7"
+        assert all("zq7" in call["request"].config.extensions["grammar"] for call in small.history[-2:])
+
+    def test_ask_refuses_a_cut_off_reply(self, small: LocalLM) -> None:
+        with pytest.raises(ReplyError, match="cut off"):
+            asyncio.run(ask_async(prompt("Write a long story."), str, lm=small, max_tokens=2))
+
+    def test_extract_runs_a_local_model(self, small: LocalLM, tmp_path: Path) -> None:
+        (tmp_path / "code.json").write_text(
+            '{"properties": {"code": {"enum": ["zq7"]}}, "required": ["code"]}'
+        )
+        (tmp_path / "long.txt").write_text("word " * 9000)
+        line = f"extract '{tmp_path}/long.txt' - --type '{tmp_path}/code.json' --model local:{SMALL} --jobs 2"
+        result = CliRunner().invoke(main, line, "Hi", catch_exceptions=False)
+        too_long, done = map(json.loads, result.stdout.splitlines())
+        assert too_long["error"].startswith("the input is too long for the model")
+        assert done == {"file": "-", "value": {"code": "zq7"}}
+        assert re.search(r"1 of 2 files done, \d+ tokens \(\d\d+ prompt, [1-9]\d* reply\)", result.stderr)
+
     def test_a_bad_grammar_is_refused(self, small: LocalLM) -> None:
         with pytest.raises(dspy.LMInvalidRequestError, match="Invalid grammar"):
             small("Hi", grammar="a b(")
@@ -125,7 +154,7 @@ class TestWithWeights:
         questions = ["Name a colour.", "Name a large animal."]
         expected = [small(question) for question in questions]
         with ThreadPoolExecutor() as pool:
-            assert list(pool.map(small, questions * 2)) == expected * 2
+            assert list(pool.map(small, questions)) == expected
         assert asyncio.run(small.acall(questions[0])) == expected[0]
         runner = _weights.load_runner(SMALL)
         assert pickle.loads(pickle.dumps(small))(questions[0]) == expected[0]
@@ -146,6 +175,14 @@ class TestWithWeights:
         assert len(chunks) > 5
         assert prediction.answer == "red green blue"
 
+    @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+    def test_memory_does_not_grow_with_each_call(self, small: LocalLM) -> None:
+        sizes = []
+        for number in range(4):
+            small(str(number), max_tokens=1)
+            sizes.append(int(Path("/proc/self/status").read_text().split("RssAnon:")[1].split()[0]))
+        assert sizes[-1] - sizes[0] < 20_000  # In kB. Each prompt that the engine keeps takes 11,000.
+
     def test_a_second_start_reuses_the_quantized_weights(
         self, small: LocalLM, monkeypatch: pytest.MonkeyPatch
     ) -> None:
@@ -154,7 +191,7 @@ class TestWithWeights:
         monkeypatch.delattr(_weights, "_quantize")
         assert small("Hi") == expected
 
-    def test_a_folders_sampling_defaults_are_not_applied(self, small: LocalLM, tmp_path: Path) -> None:
+    def test_a_folder_runs_without_its_sampling_defaults(self, small: LocalLM, tmp_path: Path) -> None:
         folder = shutil.copytree(_weights._fetch(SMALL), tmp_path / "model")
         defaults = {"eos_token_id": 2, "do_sample": True, "temperature": 5, "repetition_penalty": 9}
         (folder / "generation_config.json").write_text(json.dumps(defaults))

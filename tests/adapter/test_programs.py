@@ -54,7 +54,7 @@ def test_react_with_tool_calls_in_the_reply(server, fenced):
     with dspy.context(adapter=ToonAdapter(fence_tool_results=fenced)):
         assert CALLING_REACT("q -> a", tools=[weather])(q="Weather?").a == "rain"
     _, _, call, result, *_ = texts(server.requests[1])
-    assert call == "next_thought: Look.\ntool_calls[N]{name,args{city}}:\n  weather,Oslo"
+    assert call == "next_thought: Look.\ntool_calls[N]:\n  - name: weather\n    args:\n      city: Oslo"
     check_tool_result(result, fenced)
 
 

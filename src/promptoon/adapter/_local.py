@@ -132,7 +132,7 @@ def _send(request: dspy.lm15.Request) -> Any:
         if "sequence length is greater than" in str(error):
             limit = runner.max_sequence_length()
             raise lm15.ContextLengthError(
-                f"the input is longer than the model's context window of {limit} tokens"
+                f"the messages don't fit in the context window of {limit} tokens"
             ) from error
         raise lm15.InvalidRequestError(str(error)) from error
 
@@ -170,4 +170,5 @@ def _sampling(request: dspy.lm15.Request) -> dict[str, Any]:
         options["stop_seqs"] = list(options.pop("stop"))
     if "grammar" in options:
         options["grammar_type"] = "lark"
-    return {"temperature": 0.0, **options}
+    # The engine would take a repetition penalty from the model's files, and a table's rows must repeat.
+    return {"temperature": 0.0, "repetition_penalty": 1.0, **options}

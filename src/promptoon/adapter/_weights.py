@@ -100,4 +100,5 @@ def _load(folder: Path) -> Runner:
 
     shards = sorted(path.name for path in folder.glob("*.uqff"))
     which: Any = Which.Plain(model_id=str(folder), from_uqff=shards)  # The stubs don't make it a Which.
-    return Runner(which, token_source="none")
+    # On a CPU the engine never evicts from its prefix cache, so memory would grow with every call.
+    return Runner(which, token_source="none", prefix_cache_n=0)

@@ -2,16 +2,13 @@
 
 from typing import Any, Final, Generic, Literal, TypeVar, get_args, overload
 
-from promptoon.prompts._data import write_data
-from promptoon.prompts._fences import Fences
 from promptoon.replies._describe import describe
-from promptoon.replies._examples import conform
+from promptoon.replies._examples import json_example, toon_example
 from promptoon.replies._grammar import grammar, text_grammar
 from promptoon.replies._layout import Layout, json_layout, toon_layout
 from promptoon.replies._notation import Syntax
 from promptoon.replies._reader import Reader
 from promptoon.replies._stream import ReplyStream
-from promptoon.toon._encoder import write
 
 T = TypeVar("T")
 Counts = Literal["omit", "exact", "ignore"]
@@ -90,7 +87,9 @@ class ReplyFormat(Generic[T]):
                 else toon_layout(self._shape, exact_counts=self._exact)
             )
         self._instructions = layout.text
-        self._reader = Reader(self._shape, layout.placeholders, self._is_text, counts == "ignore", max_size)
+        self._reader = Reader(
+            self._shape, layout.placeholders, self._is_text, self._as_json, counts == "ignore", max_size
+        )
 
     @property
     def instructions(self) -> str:
@@ -127,7 +126,6 @@ class ReplyFormat(Generic[T]):
 
     def _example(self, data: object) -> str:
         """Plain data as the reply that would give it."""
-        data = conform(data, self._shape)
         if self._as_json:
-            return write_data(data, Fences(), as_json=True)
-        return write(data, count=None if self._exact else "N") or "{}"
+            return json_example(data, self._shape)
+        return toon_example(data, self._shape, exact_counts=self._exact)

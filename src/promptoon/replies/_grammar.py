@@ -31,7 +31,7 @@ _ANY_PRIMITIVE: Final = Union([_TEXT, Scalar("number"), Scalar("boolean"), Scala
 _ANY_LIST: Final = Items(_ANY)
 _ANY_MAP: Final = Map(_TEXT, _ANY)
 _UNROLLED_LEVELS: Final = 10
-"""A grammar can't count spaces, so below this level of indentation a recursive type goes on in JSON."""
+"""A grammar can't count spaces, so below this indentation Any or a recursive type goes on in JSON."""
 
 
 def grammar(shape: Shape, syntax: Syntax, *, as_json: bool, exact_counts: bool) -> str:
@@ -60,6 +60,11 @@ def _listed(parts: list[str], more: str, separator: str) -> str:
     first, *others = parts or [more]
     tail = repeated(sequence(separator, more)) if more else ""
     return sequence(first, *(sequence(separator, part) for part in others), tail)
+
+
+def _sequenced(shape: Items, members: list[str], separator: str) -> str:
+    """A list's values, given an expression for each of its members."""
+    return _listed(members[: len(shape.fixed)], members[-1] if shape.item else "", separator)
 
 
 def _may_be_empty(shape: Shape) -> bool:
@@ -104,8 +109,7 @@ class _Json:
         if isinstance(shape, Items):
             ends = "[]"
             if shape.members:
-                more = self.value(shape.item) if shape.item else ""
-                inside = _listed([self.value(each) for each in shape.fixed], more, self._comma)
+                inside = _sequenced(shape, [self.value(each) for each in shape.members], self._comma)
         elif isinstance(shape, Map):
             inside = _listed(
                 [], self._pair(map_key(self._rules, shape.key, bare=False), shape.value), self._comma
@@ -143,9 +147,11 @@ class _Toon:
         single, containers = _split(shape)
         forms = [self._line(lead, primitive(self._rules, single, "item"))] if single else []
         for each in containers:
-            if self._needs_json(shape, each, level):
+            if _is_too_deep(shape, level) or each in (_ANY_LIST, _ANY_MAP):
                 forms.append(sequence(self._line(lead) if lead else "", self._json.container(each)))
-            elif isinstance(each, Items):
+            if _is_too_deep(shape, level):
+                continue
+            if isinstance(each, Items):
                 forms += self._list(each, lead, level, tables=not lead)
                 forms += [self._line(lead, '"[]"')] if _may_be_empty(each) else []
                 forms += [self._line(lead, '"["', self._count, '"]:"')] if _may_be_empty(each) else []
@@ -157,10 +163,6 @@ class _Toon:
                     forms += [self._line(_new_line(level), '"-"')] if lead else []
         return either(*forms)
 
-    def _needs_json(self, shape: Shape, container: Shape, level: int) -> bool:
-        deep = level >= _UNROLLED_LEVELS and _has_cycle(shape)
-        return deep or container in (_ANY_LIST, _ANY_MAP)
-
     def _field(self, shape: Shape, key: str, level: int) -> str:
         return self._rules.rule(("field", shape, key, level), lambda: self._field_forms(shape, key, level))
 
@@ -168,9 +170,11 @@ class _Toon:
         single, containers = _split(shape)
         forms = [self._line(key, '": "', primitive(self._rules, single, "field"))] if single else []
         for each in containers:
-            if self._needs_json(shape, each, level):
+            if _is_too_deep(shape, level) or each in (_ANY_LIST, _ANY_MAP):
                 forms.append(sequence(self._line(key, '": "'), self._json.container(each)))
-            elif isinstance(each, Items):
+            if _is_too_deep(shape, level):
+                continue
+            if isinstance(each, Items):
                 forms += self._list(each, key, level, tables=True)
                 forms += [self._line(key, '": []"')] if _may_be_empty(each) else []
             else:
@@ -202,16 +206,16 @@ class _Toon:
         if not shape.members:
             return []
         bracket = sequence(key, '"["', self._count, '"]"')
+        singles = [_split(each)[0] for each in shape.members]
+        cells = [primitive(self._rules, each, "cell") for each in singles if each]
+        inline = [self._line(bracket, '": "', _sequenced(shape, cells, '","'))] if all(singles) else []
         if all(map(is_primitive, shape.members)):
-            fixed = [primitive(self._rules, each, "cell") for each in shape.fixed]
-            more = primitive(self._rules, shape.item, "cell") if shape.item else ""
-            return [self._line(bracket, '": "', _listed(fixed, more, '","'))]
+            return inline
         if tables and not shape.fixed and (header := columns(shape.item)):
             return [self._table(shape, bracket, header, _new_line(level + 1))]
         dash = sequence(_new_line(level + 1), '"- "')
         items = [self._item(each, dash, level + 1) for each in shape.members]
-        listed = _listed(items[: len(shape.fixed)], items[-1] if shape.item else "", "")
-        return [sequence(self._line(bracket, '":"'), listed)]
+        return [*inline, sequence(self._line(bracket, '":"'), _sequenced(shape, items, ""))]
 
     def _item(self, shape: Shape, dash: str, level: int) -> str:
         return self._rules.rule(("item", shape, level), lambda: self._keyless(shape, dash, level, level + 1))
@@ -233,5 +237,7 @@ def _new_line(level: int) -> str:
     return literal("\n" + "  " * level)
 
 
-def _has_cycle(shape: Shape) -> bool:
-    return isinstance(shape, Cycle) or (isinstance(shape, Union) and any(map(_has_cycle, shape.branches)))
+def _is_too_deep(shape: Shape, level: int) -> bool:
+    if isinstance(shape, Union):
+        return any(_is_too_deep(branch, level) for branch in shape.branches)
+    return level >= _UNROLLED_LEVELS and isinstance(shape, Cycle | Anything)

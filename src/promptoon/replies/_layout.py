@@ -9,6 +9,7 @@ from typing import Final
 
 from promptoon.replies._shape import (
     Anything,
+    Choice,
     Columns,
     Cycle,
     Field,
@@ -24,7 +25,7 @@ from promptoon.replies._shape import (
     is_primitive,
     leaves,
 )
-from promptoon.replies._wording import descriptions, limit_words, omission_words, value_words
+from promptoon.replies._wording import descriptions, limit_words, omission_words, spell, value_words
 from promptoon.toon._syntax import Fields, encode_key, format_fields, quote
 
 _SHOWN_IN_FULL: Final = 2
@@ -79,8 +80,13 @@ class _Writer:
         self._placeholders.add(f"<{words}>")
         return f"<{words}>"
 
+    def _constant(self, value: object) -> str:
+        return spell(value)
+
     def _placeholder(self, shape: Shape, field: Field | None, label: str = "") -> str:
         words = ", ".join([value_words(shape), *omission_words(field)])
+        if isinstance(shape, Choice) and len(shape.options) == 1 and not shape.description:
+            return self._constant(shape.options[0].label)
         if label:
             self._mark(words)
             words = label if words == "text" else f"{label}: {words}"
@@ -163,6 +169,9 @@ class _ToonWriter(_Writer):
 
 
 class _JsonWriter(_Writer):
+    def _constant(self, value: object) -> str:
+        return quote(value) if isinstance(value, str) else spell(value)
+
     def value(self, shape: Shape, field: Field | None, path: str) -> str:
         if _is_single(shape):
             return self._placeholder(shape, field)

@@ -6,12 +6,12 @@ The parser is a generator that pauses when it runs out of lines, so a stream can
 
 import re
 from collections.abc import Generator
-from dataclasses import dataclass
 from typing import Final, TypeVar
 
 from promptoon.replies._errors import ReplyError, excerpt
 from promptoon.replies._nodes import MAX_DEPTH, Array, Node, Object, Table, Text, Token, check_depth
-from promptoon.replies._shape import Anything, Items, Map, Record, Shape, branches, is_kind, walk
+from promptoon.replies._shape import Items, Map, Record, Shape, branches
+from promptoon.replies._slots import Names, Slot
 from promptoon.replies._tokens import (
     QUOTED,
     QUOTED_BODY,
@@ -35,56 +35,6 @@ _NAME: Final = re.compile(r"[^\W\d][\w.-]*|[a-z_]\w*(?: [a-z]\w*){1,2}")
 _BLOCK_MARKS: Final = ("|", "|-", "|+")
 
 
-def _letters(key: str) -> str:
-    return "".join(filter(str.isalnum, key)).casefold()
-
-
-class Names:
-    """The field names of a shape, at any depth."""
-
-    def __init__(self, shape: Shape) -> None:
-        fields = [each for part in walk(shape) if isinstance(part, Record) for each in part.fields]
-        self._exact = {key.casefold() for each in fields for key in each.spellings}
-        # Only an optional field could be lost unnoticed behind a spelling such as `**First name**`.
-        self._near = {_letters(key) for each in fields if not each.required for key in each.spellings}
-        self.longest = max(map(len, self._exact), default=0)
-
-    def __contains__(self, key: str) -> bool:
-        return key.casefold() in self._exact or _letters(key) in self._near
-
-
-@dataclass(frozen=True, slots=True)
-class _Slot:
-    """A place for a value: what it may hold, and how far its key or dash is indented."""
-
-    shapes: tuple[Shape, ...]
-    indent: int
-    depth: int
-    any_key: bool = False
-
-    def holds(self, *kinds: type[Shape]) -> bool:
-        return any(isinstance(shape, (*kinds, Anything)) for shape in self.shapes)
-
-    @property
-    def holds_text(self) -> bool:
-        return self.holds() or any(is_kind(shape, "text") for shape in self.shapes)
-
-    def child(self, step: str | int, indent: int) -> "_Slot":
-        found: list[Shape | None] = []
-        any_key = False
-        for shape in self.shapes:
-            if isinstance(shape, Items) and isinstance(step, int):
-                found.append(shape.at(step))
-            elif isinstance(shape, Record) and isinstance(step, str):
-                found.append(field.shape if (field := shape.find(step)) else shape.extra)
-                any_key |= shape.extra is not None
-            elif isinstance(shape, Map | Anything):
-                found.append(shape.value if isinstance(shape, Map) else shape)
-                any_key |= isinstance(step, str)
-        shapes = dict.fromkeys(leaf for shape in found if shape for leaf in branches(shape))
-        return _Slot(tuple(shapes), indent, self.depth + 1, any_key)
-
-
 def indentation(line: str) -> int:
     return len(line) - len(line.lstrip(BLANKS))
 
@@ -104,7 +54,7 @@ class Outline:
         """The indentation of the growing text, while an ordinary line would continue it."""
         self.verbatim = False
         """Whether a quote, bracket or code fence is open, so that no line starts a field."""
-        self._root = _Slot(tuple(branches(shape)), 0, 0)
+        self._root = Slot(tuple(branches(shape)), 0, 0)
         self._names = names
         self._first_line = first_line
         self._at = 0
@@ -114,7 +64,7 @@ class Outline:
         if not (first := (yield from self._peek())):
             return self.top
         indent, content = first
-        root = _Slot(self._root.shapes, indent, 0)
+        root = Slot(self._root.shapes, indent, 0)
         head = parse_head(content)
         node: Node
         if head and head.key is None and root.holds(Items, Map, Record):
@@ -163,11 +113,11 @@ class Outline:
         problem = "is not indented as in the layout" if self._is_field(content) else "belongs to no field"
         return ReplyError(f"{excerpt(content)} {problem}", line=self._number)
 
-    def _watch(self, node: Node, slot: _Slot) -> None:
+    def _watch(self, node: Node, slot: Slot) -> None:
         if slot.depth == (self.key is not None):
             self.growing = node
 
-    def _object(self, slot: _Slot, node: Object) -> Pausing[Object]:
+    def _object(self, slot: Slot, node: Object) -> Pausing[Object]:
         """Reads fields that are all indented by `slot.indent`."""
         check_depth(slot.depth, self._number)
         while (found := (yield from self._peek())) and found[0] >= slot.indent:
@@ -182,7 +132,7 @@ class Outline:
                 self.growing = self.margin = None
         return node
 
-    def _value(self, head: Head, slot: _Slot) -> Pausing[Node]:
+    def _value(self, head: Head, slot: Slot) -> Pausing[Node]:
         if head.is_header:
             return (yield from self._collection(head, slot))
         if rest := head.rest.strip(BLANKS):
@@ -192,7 +142,7 @@ class Outline:
         if indent >= slot.indent and _BULLET.match(content) and slot.holds(Items):
             return (yield from self._items(None, slot, indent))
         if indent > slot.indent:
-            below = _Slot(slot.shapes, indent, slot.depth)
+            below = Slot(slot.shapes, indent, slot.depth)
             if slot.holds(Map, Record) and (inner := parse_head(content)) and inner.key is not None:
                 return (yield from self._object(below, Object(line)))
             if content[0] == '"' or (content[0] in "[{" and slot.holds(Items, Map, Record)):
@@ -206,14 +156,14 @@ class Outline:
             return (yield from self._text("", slot, line))
         return Object(line)
 
-    def _next_line(self, content: str, slot: _Slot) -> Pausing[Node]:
+    def _next_line(self, content: str, slot: Slot) -> Pausing[Node]:
         if self._is_field(content):
             raise self._stray(content)
         self.departures.append((self._number, "a value on the line after its key"))
         self._at += 1
         return (yield from self._inline(content, slot))
 
-    def _inline(self, first: str, slot: _Slot) -> Pausing[Node]:
+    def _inline(self, first: str, slot: Slot) -> Pausing[Node]:
         """A value that starts on the line just read."""
         line = self._number - 1
         if first[0] == '"':
@@ -236,7 +186,7 @@ class Outline:
         self.verbatim = False
         return "\n".join(lines).rstrip(BLANKS)
 
-    def _long_quote(self, slot: _Slot, start: int) -> Pausing[Text]:
+    def _long_quote(self, slot: Slot, start: int) -> Pausing[Text]:
         opening = self.lines[self._at - 1]
         head = parse_head(opening.lstrip(BLANKS))
         lines = [(head.rest if head else opening).lstrip(BLANKS)[1:]]
@@ -254,7 +204,7 @@ class Outline:
                 return Text([decode_escapes("\n".join([*lines, end[0][:-1]]))], start)
         raise ReplyError(f"the quote before {excerpt(lines[0])} is never closed", line=start)
 
-    def _text(self, first: str, slot: _Slot, start: int) -> Pausing[Node]:
+    def _text(self, first: str, slot: Slot, start: int) -> Pausing[Node]:
         """Unquoted text, which runs up to the next field."""
         block = first in _BLOCK_MARKS
         node = Text([first] if first and not block else [], start)
@@ -312,7 +262,7 @@ class Outline:
             return False
         return any_key or content[0] == '"' or bool(_NAME.fullmatch(head.key))
 
-    def _collection(self, head: Head, slot: _Slot) -> Pausing[Node]:
+    def _collection(self, head: Head, slot: Slot) -> Pausing[Node]:
         line, rest = self._number - 1, head.rest.strip(" ")
         if head.count is None:
             self.departures.append((line, "a header with no count"))
@@ -335,7 +285,7 @@ class Outline:
             return (yield from self._items(head.count, slot, indent))
         return Array(line, [], head.count)
 
-    def _rows(self, table: Table, slot: _Slot) -> Pausing[Table]:
+    def _rows(self, table: Table, slot: Slot) -> Pausing[Table]:
         self._watch(table, slot)
         first = yield from self._peek()
         # Without indentation only its delimiters or the count tell a row from a closing remark.
@@ -372,7 +322,7 @@ class Outline:
             not head.is_header and -1 < find_unquoted(content, table.delimiter) < find_unquoted(content, ":")
         )
 
-    def _items(self, count: int | None, slot: _Slot, indent: int) -> Pausing[Array]:
+    def _items(self, count: int | None, slot: Slot, indent: int) -> Pausing[Array]:
         """Reads list items that are all indented by `indent`."""
         check_depth(slot.depth, self._number)
         node = Array(self._number - 1, [], count)
@@ -393,7 +343,7 @@ class Outline:
                 self._at += 1
         return node
 
-    def _item(self, bullet_width: int, parent: _Slot, index: int) -> Pausing[Node]:
+    def _item(self, bullet_width: int, parent: Slot, index: int) -> Pausing[Node]:
         line = self.lines[self._at]
         dash = indentation(line)
         content = line[dash + bullet_width :].rstrip(BLANKS)

@@ -11,8 +11,10 @@ from promptoon.replies._binding import Binder, validated
 from promptoon.replies._envelope import Envelope
 from promptoon.replies._errors import ReplyError
 from promptoon.replies._nodes import Node, Text
-from promptoon.replies._outline import Names, Outline
+from promptoon.replies._outline import Outline
 from promptoon.replies._shape import Shape
+from promptoon.replies._slots import Names
+from promptoon.replies._tokens import QUOTED, parse_json
 
 Entities = Mapping[str, str]
 """The character references that this call's fences introduced, and what each stands for."""
@@ -57,6 +59,7 @@ class Reader:
     shape: Shape
     placeholders: frozenset[str]
     is_text: bool
+    is_json: bool
     ignore_counts: bool
     max_size: int
 
@@ -92,6 +95,8 @@ class Reader:
             if not body.strip():
                 raise ReplyError("the reply is empty")
             node = Text([body.rstrip()], 1)
+        elif self.is_json and QUOTED.fullmatch(body.strip()):
+            node = parse_json(body, envelope.lines_before + 1)  # JSON has more escapes than TOON.
         else:
             outline = Outline(self.shape, self.names, envelope.lines_before + 1)
             outline.lines, outline.closed = body.replace("\r\n", "\n").removesuffix("\r").split("\n"), True

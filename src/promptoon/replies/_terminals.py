@@ -24,7 +24,6 @@ _NEVER_FIRST: Final = r"\x20\x22\x23\x2d\x3c\x5b\x7b"
 _DOTS: Final = r"\x2e\u2026\ufeff"
 _HEX: Final = "[0-9a-fA-F]"
 _CODE_POINT: Final = f"([0-9a-cA-CeEfF] {_HEX} | [dD] [0-7]) {_HEX}{{2}}"  # no surrogates
-_STRING: Final = rf'"\"" ([^\x22\x5c{_CONTROLS}] | "\\" ([\x22\x5cnrt] | "u" {_CODE_POINT}))* "\""'
 _WHOLE: Final = '("0" | [1-9] [0-9]*)'
 _EXPONENT: Final = r'[eE] [\x2b\x2d]? ([012]? [0-9]{1,2} | "30" [0-7])'
 _NUMBER: Final = (
@@ -102,7 +101,7 @@ def _choice(shape: Choice, place: Place) -> str:
 def _scalar(rules: Rules, shape: Scalar, place: Place) -> str:
     match shape.kind:
         case "text":
-            string = rules.token(_STRING)
+            string = rules.token(_string(r"bfnrt\x2f" if place == "json" else "nrt"))
             return string if place == "json" else either(string, rules.token(_bare_text(place)))
         case "null":
             return '"null"'
@@ -140,10 +139,16 @@ def _number(shape: Scalar) -> str:
     return sequence("" if low >= 0 else '"-"?', digits)
 
 
+def _string(escapes: str) -> str:
+    return rf'"\"" ([^\x22\x5c{_CONTROLS}] | "\\" ([\x22\x5c{escapes}] | "u" {_CODE_POINT}))* "\""'
+
+
 def _bare_text(place: Place) -> str:
-    """Unquoted text other than the word null."""
+    """Unquoted text. As a value it can't be the word null."""
     reserved = _CONTROLS + _RESERVED[place]
     rest = f"[^{reserved}]*"
+    if place == "key":
+        return f"[^{reserved}{_NEVER_FIRST}] {rest}"
     tail = f'" "* [^{reserved}\\x20] {rest}'
     for letter in "llu":
         tail = optional(f'[^{reserved}{letter}] {rest} | "{letter}" {tail}')

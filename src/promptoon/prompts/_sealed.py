@@ -2,7 +2,16 @@
 
 import sys
 from traceback import walk_stack
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
+
+# Where DSPy's optimizers turn examples into text, for the model that proposes instructions.
+_OPTIMIZER_STEPS: Final = (
+    ("dspy.propose.utils", "create_example_string"),
+    ("dspy.propose.dataset_summary_generator", "create_dataset_summary"),
+    ("dspy.teleprompt.gepa.gepa_utils", "make_reflective_dataset"),
+)
+# The functions through which an Example, a dataclass or a model shows its fields.
+_SHOWING: Final = ("__str__", "__format__", "__repr__", "__repr_str__", "<genexpr>", "wrapper")
 
 
 class _Serializer:
@@ -52,3 +61,14 @@ def keep_from_model(redacted: str) -> str:
     if module and any(frame.f_globals is vars(module) for frame, _ in walk_stack(sys._getframe())):
         raise TypeError(f"this DSPy adapter would send {redacted} in place of the value: use ToonAdapter")
     return redacted
+
+
+def is_optimizer_asking() -> bool:
+    """Whether the text being made is for one of DSPy's optimizers, which use `str()` and offer no hook.
+
+    Only the direct caller counts, so a metric or a program that an optimizer runs gets no exemption.
+    """
+    for frame, _ in walk_stack(sys._getframe(1)):
+        if frame.f_code.co_name not in _SHOWING:
+            return (frame.f_globals.get("__name__"), frame.f_code.co_name) in _OPTIMIZER_STEPS
+    return False

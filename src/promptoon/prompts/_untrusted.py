@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Final, Generic, NoReturn, TypeVar, final
+from typing import Any, Final, Generic, TypeVar, final
 
 from promptoon.prompts._errors import PromptError
-from promptoon.prompts._sealed import Sealed, keep_from_model
+from promptoon.prompts._fences import Fences
+from promptoon.prompts._sealed import Sealed, is_optimizer_asking, keep_from_model
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -68,13 +69,20 @@ class Untrusted(Sealed, Generic[T_co]):
         return hash((Untrusted, self._value))
 
     def __repr__(self) -> str:
+        if is_optimizer_asking():
+            return str(self)
         return keep_from_model(f"Untrusted(<{type(self._value).__name__}>)")
 
-    def __str__(self) -> NoReturn:
-        raise TypeError(_LEAK)
+    def __str__(self) -> str:
+        if not is_optimizer_asking():
+            raise TypeError(_LEAK)
+        # The renderer imports this module.
+        from promptoon.prompts._data import write_data
 
-    def __format__(self, format_spec: str) -> NoReturn:
-        raise TypeError(_LEAK)
+        return write_data(self, Fences())
+
+    def __format__(self, format_spec: str) -> str:
+        return str(self)
 
     def __reduce__(self) -> tuple[type[Untrusted[Any]], tuple[object]]:
         return Untrusted, (self._value,)

@@ -10,7 +10,7 @@ import pydantic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import BaseModel, Field, RootModel, SecretStr, field_serializer
+from pydantic import BaseModel, Field, RootModel, SecretStr, field_serializer, model_serializer
 
 from promptoon import PromptError, Untrusted, prompt, system, toon
 from promptoon.prompts._data import write_data
@@ -51,6 +51,14 @@ class Order(BaseModel, serialize_by_alias=True):
     @field_serializer("card")
     def _mask(self, card: str) -> str:
         return f"ending {card[-4:]}"
+
+
+class Member(BaseModel, frozen=True):
+    name: str
+
+
+class Team(BaseModel):
+    members: set[Member]
 
 
 def short(text: str) -> str:
@@ -123,6 +131,62 @@ def test_a_serializer_neither_unfences_nor_unmasks() -> None:
     assert written(Login(Untrusted("a"), SecretStr("secret"))) == "user: 1(a)\nkey: **********"
 
 
+def test_a_field_whose_alias_is_the_name_of_another_keeps_its_own_value() -> None:
+    class Swapped(BaseModel, serialize_by_alias=True):
+        a: Untrusted[str] = Field(serialization_alias="b")
+        b: int = Field(serialization_alias="a")
+
+    assert written(Swapped(a=Untrusted("text"), b=7)) == "b: 1(text)\na: 7"
+
+
+def test_what_pydantic_leaves_out_stays_out_beside_a_fence_or_a_secret() -> None:
+    class User(BaseModel):
+        name: Untrusted[str]
+
+    class Account(User):
+        password: str
+
+    class Session(BaseModel):
+        user: User
+        headers: dict[str, Any]
+
+        @field_serializer("headers")
+        def _names(self, headers: dict[str, Any]) -> list[str]:
+            return list(headers)
+
+    session = Session(
+        user=Account(name=Untrusted("a"), password="p"), headers={"k": SecretStr("s3"), "c": "p"}
+    )
+    assert written(session) == "user:\n  name: 1(a)\nheaders[2]: k,c"
+
+
+def test_a_serializer_that_rearranges_a_model_neither_unfences_nor_unmasks() -> None:
+    class Mail(BaseModel):
+        body: Untrusted[str] = Field(exclude=True)
+        n: int = 1
+
+        @model_serializer
+        def _renamed(self) -> Any:
+            return {"text": self.body.value, "n": self.n}
+
+    class Login(BaseModel):
+        key: SecretStr
+
+        @model_serializer
+        def _header(self) -> Any:
+            return {"auth": f"Bearer {self.key.get_secret_value()}", "scheme": "token"}
+
+    assert written(Mail(body=Untrusted("<"))) == "text: 1(&lt;)\nn: 1"
+    assert written(Login(key=SecretStr("s3"))) == "auth: **********\nscheme: token"
+
+
+def test_deprecated_field_is_rendered_without_a_warning() -> None:
+    class Old(BaseModel):
+        a: int = Field(default=1, deprecated=True)
+
+    assert prompt("{x} {x:toon}", x=Old()).text == "Old(a: 1) a: 1"
+
+
 def test_untrusted_table_is_one_fence() -> None:
     text = prompt("{rows:toon}", rows=Untrusted([Row(1, "a"), Row(2, "b")])).text
     assert short(text).startswith("1([2]{id,body}:\n  1,a\n  2,b)\n\nText inside")
@@ -145,17 +209,14 @@ def test_ids_continue_and_trusted_text_is_recorded() -> None:
     assert fences.entities == {"&lt;": "<"}
 
 
-def test_other_objects_are_offered_to_default() -> None:
-    value = {"a": Order(rows=[Row(1, 2j)]), "b": Untrusted([3j])}
-    assert written(value, default=lambda number: number.imag).endswith("    1,2\nb: 1([1]: 3)")
-
-
 @pytest.mark.parametrize(
     ("value", "message"),
     [
         ({"a": Order(rows=[Row(1, 2j)])}, "complex at a.lines[0].body: it has no renderer"),
         ({"a": Untrusted([b"raw"])}, "bytes at a[0]: it has no renderer"),
         ({"a": system("a") + prompt("b")}, "Prompt at a: it has several roles"),
+        ({"a": {Untrusted("k"): [2j]}}, "complex at a.<untrusted>[0]:"),
+        ({"a": Team(members={Member(name="a")})}, "Team at a: unhashable"),
         ({"a": {1: 1, "1": 2}}, "two keys at $.a both become"),
     ],
 )

@@ -214,3 +214,17 @@ def test_the_value_is_left_as_it_was():
     value = {"a": [(1,), float("inf")], 2: {3}}
     toon.dumps(value)
     assert value == {"a": [(1,), float("inf")], 2: {3}}
+
+
+def test_secret_bytes_have_the_mask_of_secret_text():
+    assert (
+        toon.dumps([pydantic.SecretBytes(b"key"), pydantic.SecretStr("key")]) == "[2]: **********,**********"
+    )
+
+
+def test_a_refusal_by_default_gains_the_type_and_the_path():
+    def refuse(value):
+        raise TypeError("not mine")
+
+    with pytest.raises(TypeError, match=r"the complex at \$\.a\[1\] as TOON: not mine"):
+        toon.dumps({"a": [0, 1j]}, default=refuse)

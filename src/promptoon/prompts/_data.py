@@ -7,38 +7,30 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, Final
 
+from promptoon.prompts._dumps import dump_for_prompt
 from promptoon.prompts._errors import ENDLESS, PromptError, cannot_render
 from promptoon.prompts._fences import Fenced, Fences, Piece, flatten
 from promptoon.prompts._kinds import MASK, kind_of, shown_fields, stand_in
 from promptoon.toon._encoder import write
 from promptoon.toon._limits import MAX_DEPTH, MAX_SIZE
+from promptoon.toon._models import is_model
 from promptoon.toon._values import _Normalizer
-
-Default = Callable[[Any], object]
 
 _TOKEN: Final = re.compile(r"(untrusted_[0-9a-f]{64})")
 _json_scalar: Final = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def write_data(
-    value: object, fences: Fences, *, as_json: bool = False, default: Default | None = None
-) -> str:
-    """`value` as TOON or compact JSON, fenced through `fences` in reading order, with no notice.
-
-    `default` gives a replacement for any object that has no renderer.
-    """
-    return fences.write(render_data(value, "", as_json=as_json, default=default))
+def write_data(value: object, fences: Fences, *, as_json: bool = False) -> str:
+    """`value` as TOON or compact JSON, fenced through `fences` in reading order, with no notice."""
+    return fences.write(render_data(value, "", as_json=as_json))
 
 
-def render_data(
-    value: object, name: str, *, as_json: bool = False, default: Default | None = None
-) -> list[Piece]:
+def render_data(value: object, name: str, *, as_json: bool = False) -> list[Piece]:
     """`value` as it stands in a `:toon` placeholder. `name` starts the path in errors."""
-    data = _Data(name, as_json, default)
+    data = _Data(name, as_json)
     try:
         text = data.write(data.value(value, 1))
     except PromptError:
@@ -55,8 +47,8 @@ def render_data(
 class _Data(_Normalizer):
     """The codec's walk, with the rules of prompts applied first."""
 
-    def __init__(self, name: str, as_json: bool, default: Default | None, *, in_fence: bool = False) -> None:
-        super().__init__(default, MAX_DEPTH, MAX_SIZE, for_prompt=True, unsupported=None)
+    def __init__(self, name: str, as_json: bool, *, in_fence: bool = False) -> None:
+        super().__init__(None, MAX_DEPTH, MAX_SIZE, None)
         self.name = name
         self.as_json = as_json
         self.in_fence = in_fence
@@ -78,20 +70,25 @@ class _Data(_Normalizer):
             return MASK
         if kind == "sequence":
             return list(value)
-        simpler = super().simplify(value)
-        return _put_back(value, simpler) if hasattr(type(value), "__pydantic_fields__") else simpler
+        if is_model(type(value)):
+            return self.convert(dump_for_prompt, value)
+        return dict(shown_fields(value)) if kind == "record" else super().simplify(value)
 
     def replace(self, value: object) -> object:
-        if self.default is None:
-            raise cannot_render(value, self.location())
-        return self.default(value)
+        raise cannot_render(value, self.location())
+
+    def refusal(self, value: object, reason: str) -> Exception:
+        return cannot_render(value, self.location(), f"{reason}.")
+
+    def where(self) -> str:
+        return _TOKEN.sub("<untrusted>", super().where())
 
     def location(self) -> str:
         return self.name + self.where().removeprefix("$")
 
     def inside(self, value: object) -> str:
         """The text of a fence: a string as it is, and anything else as data."""
-        inner = _Data(self.name, self.as_json, self.default, in_fence=True)
+        inner = _Data(self.name, self.as_json, in_fence=True)
         inner.path = self.path
         data = inner.value(value, 1)
         return data if isinstance(data, str) else inner.write(data)
@@ -113,25 +110,3 @@ class _Data(_Normalizer):
         if isinstance(data, list):
             return "[" + ",".join([self.json(item) for item in data]) + "]"
         return str(data) if isinstance(data, Decimal) or data in self.fenced else _json_scalar(data)
-
-
-def _put_back(model: Any, dumped: object) -> object:
-    """Undo Pydantic's dump of each field that holds something with a rule of its own in prompts."""
-    if getattr(model, "__pydantic_root_model__", False):
-        return model.root if _has_own_rule(model.root) else dumped
-    if isinstance(dumped, dict):
-        for name, value in shown_fields(model):
-            info = type(model).__pydantic_fields__.get(name)
-            key = name if name in dumped or info is None else info.serialization_alias
-            if key in dumped and _has_own_rule(value):
-                dumped[key] = value
-    return dumped
-
-
-def _has_own_rule(value: Any) -> bool:
-    kind = kind_of(value)
-    if kind == "record":
-        return any(_has_own_rule(field) for _, field in shown_fields(value))
-    if kind in ("mapping", "set", "sequence"):
-        return any(map(_has_own_rule, value.items() if kind == "mapping" else value))
-    return kind not in ("scalar", "unknown")

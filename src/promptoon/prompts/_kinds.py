@@ -16,6 +16,7 @@ from promptoon.prompts._errors import PromptError
 from promptoon.prompts._prompt import Prompt
 from promptoon.prompts._promptable import Promptable
 from promptoon.prompts._untrusted import Untrusted
+from promptoon.toon._models import read_field
 
 T = TypeVar("T")
 
@@ -121,7 +122,7 @@ def declared_fields(cls: Any) -> dict[str, bool]:
 def shown_fields(record: Any) -> list[tuple[str, object]]:
     """The names and values that prompts show of a record. A model's extra and computed fields come last."""
     cls = type(record)
-    fields = [(name, getattr(record, name)) for name, shown in declared_fields(cls).items() if shown]
+    fields = [(name, read_field(record, name)) for name, shown in declared_fields(cls).items() if shown]
     if infos := getattr(cls, "__pydantic_fields__", None):
         fields = [(name, value) for name, value in fields if not _excluded(infos.get(name), value)]
     if is_model(cls):

@@ -14,7 +14,7 @@ from typing import Any, Final, TypeAlias
 from uuid import UUID
 
 from ._limits import too_large
-from ._models import dump_dataclass, dump_model, is_model
+from ._models import dump_model, is_model
 
 Conversion: TypeAlias = Callable[[Any], object]
 
@@ -30,7 +30,7 @@ _TEXT_TYPES: Final = (
 )
 # `str` of a secret is its mask.
 _PYDANTIC_TEXT_TYPES: Final = {
-    "pydantic.types": ("Secret", "SecretStr", "SecretBytes"),
+    "pydantic.types": ("Secret", "SecretStr"),
     "pydantic.networks": ("AnyUrl", "_BaseMultiHostUrl", "NameEmail"),
     "pydantic_core": ("Url", "MultiHostUrl"),
 }
@@ -43,16 +43,18 @@ _SCALAR_BASES: Final[dict[type, Conversion]] = {
 }
 
 
-def find_conversion(kind: type, for_prompt: bool, max_size: int) -> Conversion | None:
+def find_conversion(kind: type, max_size: int) -> Conversion | None:
     """Give the function that simplifies instances of `kind`. It may still answer UNSUPPORTED."""
     if issubclass(kind, Enum):
         return attrgetter("value")
     if is_model(kind):
-        return lambda model: dump_model(model, for_prompt)
+        return dump_model
+    if issubclass(kind, getattr(sys.modules.get("pydantic.types"), "SecretBytes", ())):
+        return lambda secret: str(secret)[2:-1]  # Its mask is a bytes literal.
     if issubclass(kind, _TEXT_TYPES) or _is_pydantic_text(kind):
         return str
     if dataclasses.is_dataclass(kind):
-        return lambda value: dump_dataclass(value, for_prompt)
+        return lambda value: {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return lambda value: dict(zip(value._fields, value, strict=True))
     if issubclass(kind, (date, time)):

@@ -26,12 +26,11 @@ def write(
     *,
     indent_size: int = 2,
     delimiter: str = ",",
-    count: str | None = None,
     max_depth: int = MAX_DEPTH,
     max_size: int = MAX_SIZE,
 ) -> str:
-    """Write normalized data. `count`, when given, stands in every header in place of the number."""
-    writer = _Writer(data, " " * indent_size, delimiter, count, max_depth, max_size)
+    """Write normalized data."""
+    writer = _Writer(data, " " * indent_size, delimiter, None, max_depth, max_size)
     try:
         writer.root()
     except RecursionError:
@@ -52,7 +51,8 @@ class _Writer:
     """Collects the lines of one document.
 
     In each method `head` is the text that begins the value's first line, `pad` is the indentation at
-    which that line stands, and `level` is the value's nesting level, 1 at the root.
+    which that line stands, and `level` is the value's nesting level, 1 at the root. `count`, when given,
+    stands in every header in place of the number.
     """
 
     def __init__(

@@ -19,7 +19,6 @@ def normalize(
     *,
     default: Callable[[Any], object] | None = None,
     max_depth: int = MAX_DEPTH,
-    for_prompt: bool = False,
     max_size: int = MAX_SIZE,
     unsupported: list[tuple[str, str]] | None = None,
 ) -> object:
@@ -29,12 +28,11 @@ def normalize(
 
     Args:
         default: Gives a replacement for an unsupported object, at any depth.
-        for_prompt: Leave out dataclass and Pydantic fields that are marked `repr=False`.
         unsupported: Selects the rules of `encode`. An unsupported object becomes None, and its type and
             path are added to this list. An object whose class sets `__toon_refuse__` still raises.
     """
     try:
-        return _Normalizer(default, max_depth, max_size, for_prompt, unsupported).value(value, 1)
+        return _Normalizer(default, max_depth, max_size, unsupported).value(value, 1)
     except RecursionError:
         raise out_of_stack() from None
 
@@ -47,13 +45,11 @@ class _Normalizer:
         default: Callable[[Any], object] | None,
         max_depth: int,
         max_size: int,
-        for_prompt: bool,
         unsupported: list[tuple[str, str]] | None,
     ) -> None:
         self.default = default
         self.max_depth = max_depth
         self.max_size = max_size
-        self.for_prompt = for_prompt
         self.unsupported = unsupported
         self.conversions: dict[type, Conversion | None] = {}
         self.path: list[str | int] = []
@@ -110,9 +106,9 @@ class _Normalizer:
         kind = type(value)
         if not getattr(kind, "__toon_refuse__", None):
             if kind not in self.conversions:
-                self.conversions[kind] = find_conversion(kind, self.for_prompt, self.max_size)
+                self.conversions[kind] = find_conversion(kind, self.max_size)
             if conversion := self.conversions[kind]:
-                if (simpler := conversion(value)) is not UNSUPPORTED:
+                if (simpler := self.convert(conversion, value)) is not UNSUPPORTED:
                     return simpler
             elif isinstance(value, _SEQUENCES):
                 return list(value)
@@ -122,16 +118,25 @@ class _Normalizer:
                 return _Members(value)
         return self.replace(value)
 
+    def convert(self, conversion: Conversion, value: object) -> object:
+        """Add the path to a refusal by `default` or by a model's serializer."""
+        try:
+            return conversion(value)
+        except TypeError as error:
+            raise self.refusal(value, str(error)) from error
+
     def replace(self, value: object) -> object:
         if self.default is not None:
-            return self.default(value)
-        name = type(value).__qualname__
-        if refusal := getattr(type(value), "__toon_refuse__", None):
-            raise TypeError(f"can't write the {name} at {self.where()} as TOON: {refusal}")
+            return self.convert(self.default, value)
+        if reason := getattr(type(value), "__toon_refuse__", None):
+            raise self.refusal(value, reason)
         if self.unsupported is None:
-            raise TypeError(f"can't write the {name} at {self.where()} as TOON; convert it with default=")
-        self.unsupported.append((name, self.where()))
+            raise self.refusal(value, "convert it with default=")
+        self.unsupported.append((type(value).__qualname__, self.where()))
         return None
+
+    def refusal(self, value: object, reason: str) -> Exception:
+        return TypeError(f"can't write the {type(value).__qualname__} at {self.where()} as TOON: {reason}")
 
     def enter(self, length: int, level: int) -> None:
         if level > self.max_depth:

@@ -9,7 +9,7 @@ import pytest
 from dspy.propose.utils import create_example_string
 from pydantic import BaseModel
 
-from promptoon import ToonAdapter, Untrusted
+from promptoon import ToonAdapter, Untrusted, prompt
 from tests.adapter.wire import texts
 
 TRAINSET = [dspy.Example(q=Untrusted(f"mail <{n}>"), a="yes").with_inputs("q") for n in range(4)]
@@ -96,4 +96,9 @@ def test_gepa_is_shown_fenced_inputs_and_its_metric_is_not(server: Any, lm: Any,
 @pytest.mark.parametrize("holder", [Model, Record, dict, dspy.Example])
 def test_fence_is_shown_inside_a_container(holder: Any) -> None:
     example = dspy.Example(q=[holder(body=Untrusted("mail <1>"))], a="yes")
+    assert FENCE.search(create_example_string(Answer.fields, example))
+
+
+def test_prompt_in_an_example_is_shown_with_its_fence() -> None:
+    example = dspy.Example(q=[prompt("Read {x}", x=Untrusted("mail <1>"))], a="yes")
     assert FENCE.search(create_example_string(Answer.fields, example))

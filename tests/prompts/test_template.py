@@ -250,3 +250,50 @@ def test_plain_value_in_an_untrusted_field_is_refused(record: Any) -> None:
     argument = record(ticket=1, email="text")
     with pytest.raises(PromptError, match="email is declared Untrusted but holds a plain str"):
         template_of(type(argument))(argument)
+
+
+class Mail(TypedDict):
+    body: NotRequired[Untrusted[str]]
+
+
+@pytest.mark.parametrize(
+    ("declared", "holding", "path"),
+    [
+        (list[Untrusted[str]], lambda x: [Untrusted("a"), x], "it[1]"),
+        (Sequence[Untrusted[str] | None] | None, lambda x: (None, x), "it[1]"),
+        (tuple[str, Untrusted[str]], lambda x: ("a", x), "it[1]"),
+        (tuple[Untrusted[str], ...], lambda x: (Untrusted("a"), x), "it[1]"),
+        (dict[str, Untrusted[str]], lambda x: {"k": x}, "it[...]"),
+        (dict[Untrusted[str], str], lambda x: {x: "v"}, "it[...]"),
+        (list[Triage], lambda x: [Triage(1, x)], "it[0].email"),
+        (Triage | int, lambda x: Triage(1, x), "it.email"),
+        (TypeAliasType("Bodies", list[Untrusted[str]]), lambda x: [x], "it[0]"),
+        (Mail, lambda x: {"body": x}, "it.body"),
+    ],
+)
+def test_plain_value_is_refused_at_any_depth(declared: Any, holding: Any, path: str) -> None:
+    record = make_dataclass("Input", [("it", declared)])
+    template = PromptTemplate(lambda p: prompt("{it}", it=p.it))
+    assert "\ntext\n</untrusted>" in template(record(holding(Untrusted("text")))).text
+    with pytest.raises(PromptError, match=re.escape(f"Input.{path} is declared Untrusted")):
+        template(record(holding("text")))
+
+
+def test_plain_value_is_accepted_where_the_type_allows_one() -> None:
+    record = make_dataclass("Input", [("it", list[Untrusted[str] | str])])
+    assert PromptTemplate(lambda p: prompt("{it}", it=p.it))(record(["a"])).text == '["a"]'
+
+
+def test_very_deep_argument_is_a_prompt_error() -> None:
+    tree = Tree([])
+    for _ in range(sys.getrecursionlimit()):
+        tree = Tree([tree])
+    with pytest.raises(PromptError, match="nested too deeply"):
+        template_of(Tree)(tree)
+
+
+def test_cyclic_argument_is_left_to_rendering() -> None:
+    tree = Tree([])
+    tree.children.append(tree)
+    with pytest.raises(PromptError, match="contains itself"):
+        PromptTemplate(lambda p: prompt("{p}", p=p))(tree)

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, NamedTuple, TypeAlias, TypedDict, final
 
 from promptoon.prompts._errors import PromptError, cannot_render
 from promptoon.prompts._fences import NOTICE, Fences, Piece, merge, redact
-from promptoon.prompts._sealed import Sealed, keep_from_model
+from promptoon.prompts._sealed import Sealed, is_optimizer_asking, keep_from_model
 
 Role: TypeAlias = Literal["system", "user", "assistant"]
 
@@ -162,6 +162,8 @@ class Prompt(Sealed):
         return self.text
 
     def __repr__(self) -> str:
+        if is_optimizer_asking():
+            return self.text
         turns = [f"{role}: {redact(pieces)!r}" for role, pieces in self._turns()]
         return keep_from_model(f"Prompt({', '.join(turns)})")
 

@@ -7,11 +7,10 @@ from functools import update_wrapper
 from types import GenericAlias
 from typing import TYPE_CHECKING, Any, Final, Generic, SupportsIndex, TypeVar, get_args, get_origin
 
-from promptoon.prompts._annotations import check_fields, resolve, untrusted_fields
-from promptoon.prompts._errors import PromptError
+from promptoon.prompts._annotations import TrustCheck, check_fields, resolve
+from promptoon.prompts._errors import ENDLESS, PromptError, cannot_render
 from promptoon.prompts._kinds import is_record
 from promptoon.prompts._prompt import Prompt
-from promptoon.prompts._untrusted import Untrusted
 
 P_contra = TypeVar("P_contra", contravariant=True)
 
@@ -45,20 +44,19 @@ class PromptTemplate(Generic[P_contra]):
         update_wrapper(self, function, ("__module__", "__name__", "__qualname__", "__doc__"), ())
         self._function = function
         self._name: str = getattr(function, "__name__", type(function).__name__)
-        self._untrusted_fields: dict[type, list[str]] = {}
+        self._checked: set[type] = set()
+        self._trust = TrustCheck()
         self._annotation = self._only_parameter().annotation
         self._check_declared()
 
     def __call__(self, parameters: P_contra, /) -> Prompt:
         record = type(parameters)
-        if record not in self._untrusted_fields:
+        if record not in self._checked:
             self._check_first_use(record)
-        for name in self._untrusted_fields[record]:
-            if not isinstance(value := getattr(parameters, name), Untrusted | None):
-                raise PromptError(
-                    f"Field {record.__name__}.{name} is declared Untrusted but holds a plain "
-                    f"{type(value).__name__}, which wouldn't be fenced. Wrap it in Untrusted()."
-                )
+        try:
+            self._trust.check(parameters, record, record.__name__, set())
+        except RecursionError:
+            raise cannot_render(parameters, "", ENDLESS) from None
         result = self._function(parameters)
         if not isinstance(result, Prompt):
             raise PromptError(f"{self._name} must return a Prompt, found {type(result).__name__}.")
@@ -94,7 +92,7 @@ class PromptTemplate(Generic[P_contra]):
             self._check_record(record)
         elif not issubclass(record, declared):
             raise PromptError(f"{self._name} takes a {declared.__name__}, found {record.__name__}.")
-        self._untrusted_fields[record] = untrusted_fields(record)
+        self._checked.add(record)
 
     def _check_record(self, annotation: object) -> type:
         cls = get_origin(annotation) or annotation

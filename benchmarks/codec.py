@@ -11,7 +11,6 @@ import gc
 import importlib
 import json
 import platform
-import time
 import tracemalloc
 from collections.abc import Callable
 from functools import partial
@@ -21,9 +20,9 @@ from typing import Any, TypeAlias
 import pydantic
 
 from benchmarks import datasets
+from benchmarks.timing import Call, best_times, print_header, print_row
 from promptoon import toon
 
-Call: TypeAlias = Callable[[], object]
 Codec: TypeAlias = tuple[Callable[[Any], str], Callable[[str], Any]]
 
 BASELINE = "toon-format"
@@ -34,7 +33,6 @@ PEERS = [
     ("toons", "toons", "dumps", "loads"),
     ("ctoon", "ctoon", "dumps", "loads"),
 ]
-SAMPLE_SECONDS = 0.02
 
 
 class Employee(pydantic.BaseModel):
@@ -53,30 +51,6 @@ def load_codecs() -> dict[str, Codec]:
         codecs[name] = (getattr(module, write), getattr(module, read))
     codecs["json"] = (json.dumps, json.loads)
     return codecs
-
-
-def sample(call: Call, repeats: int) -> float:
-    gc.collect()
-    start = time.process_time()
-    for _ in range(repeats):
-        call()
-    return (time.process_time() - start) / repeats
-
-
-def best_times(calls: dict[str, Call], rounds: int) -> dict[str, float]:
-    repeats = {name: max(1, int(SAMPLE_SECONDS / max(sample(call, 1), 1e-6))) for name, call in calls.items()}
-    samples = [{name: sample(call, repeats[name]) for name, call in calls.items()} for _ in range(rounds)]
-    return {name: min(times[name] for times in samples) for name in calls}
-
-
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def print_header(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print_row(*["---"] * len(cells))
 
 
 def print_speeds(label: str, calls: dict[str, Call], rounds: int) -> None:

@@ -4,14 +4,13 @@ python -m benchmarks.prompts
 """
 
 import platform
-import time
-import timeit
 from collections.abc import Callable
 from importlib.metadata import version
 
 from jinja2 import Template
 from langchain_core.prompts import ChatPromptTemplate
 
+from benchmarks.timing import best_times
 from promptoon import Prompt, Untrusted, prompt
 
 TEXT = "Triage ticket {ticket} from {customer}.\nEmail: {email}"
@@ -24,15 +23,6 @@ SAMPLES = {
     "log lines": "2024-03-09 08:05:00 [ERROR] <worker> lost the connection\n",
     "nothing but markers": "[INST]\uff1c[[ ## ",
 }
-
-
-def best_times(cases: dict[str, Callable[[], object]], *, calls: int, rounds: int) -> dict[str, float]:
-    """Each case's least CPU time per call. The cases take turns, so that all meet the same noise."""
-    best = dict.fromkeys(cases, float("inf"))
-    for _ in range(rounds):
-        for name, case in cases.items():
-            best[name] = min(best[name], timeit.timeit(case, number=calls, timer=time.process_time) / calls)
-    return best
 
 
 def compare_builders() -> None:
@@ -55,7 +45,7 @@ def compare_builders() -> None:
     }
     assert cases["promptoon"]() == cases["Jinja2"]()
     assert cases["promptoon, fenced"]() == cases["Jinja2, fenced"]()
-    times = best_times(cases, calls=2000, rounds=15)
+    times = best_times(cases, rounds=15)
     print("| three values | microseconds | relative to Jinja2 |\n| --- | ---: | ---: |")
     for name, seconds in times.items():
         baseline = times["Jinja2, fenced" if name.endswith("fenced") else "Jinja2"]
@@ -70,7 +60,7 @@ def fencing(sample: str, megabytes: int) -> Callable[[], object]:
 def compare_sizes() -> None:
     print("| text | 1 MB, ms | 5 MB, ms | 10 MB, ms |\n| --- | ---: | ---: | ---: |")
     for name, sample in SAMPLES.items():
-        times = best_times({f"{size} MB": fencing(sample, size) for size in (1, 5, 10)}, calls=1, rounds=3)
+        times = best_times({f"{size} MB": fencing(sample, size) for size in (1, 5, 10)}, rounds=3)
         print(f"| {name} | {' | '.join(f'{seconds * 1e3:.0f}' for seconds in times.values())} |")
 
 

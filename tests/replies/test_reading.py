@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, Field, create_model
 
 from promptoon import ReplyError, ReplyFormat
 from tests.replies.cases import ANA, BEN, CASES, PEOPLE, REFUSE, TEXT, WORDS, Contact, Either, Line, Person
@@ -60,6 +60,24 @@ MORE_CASES = [
     ("header as a row", {"c": list[Contact]}, "c[N]{name,phone}:\n  name,phone", REFUSE),
     ("placeholder", TEXT, "a: <text>", REFUSE),
     ("placeholder in a cell", PEOPLE, "people[N]{name,age}:\n  <name>,31", REFUSE),
+    ("null in angle brackets", {"a": str | None}, "a: <null>", {"a": None}),
+    ("null in angle brackets for text", TEXT, "a: <null>", REFUSE),
+    ("placeholder in other brackets", {"a": str | None}, "a: [text or null]", REFUSE),
+    ("a field's name as a placeholder", {"city": str}, "city: <city>", REFUSE),
+    ("a column's name in other brackets", PEOPLE, "people[N]{name,age}:\n  [name],31", REFUSE),
+    ("value inside its placeholder", PEOPLE, "people[N]{name,age}:\n  <Ana>,31", REFUSE),
+    ("a tag is text", TEXT, "a: <br>", {"a": "<br>"}),
+    ("a tag named like its field", {"html": str}, "html: <html>\n</html>", {"html": "<html>\n</html>"}),
+    ("angle brackets in quotes", TEXT, 'a: "<Ana>"', {"a": "<Ana>"}),
+    ("labelled cells", PEOPLE, "people[N]{name,age}:\n  name: Ana, age: 31", {"people": [ANA]}),
+    ("labelled cells with dashes", PEOPLE, "people[N]{name,age}:\n- name: Ana, age: 31", {"people": [ANA]}),
+    ("one labelled cell", {"c": list[Contact]}, "c[N]{name,phone}:\n  Ana,phone: 5", REFUSE),
+    ("one label after a dash", {"c": list[Contact]}, "c[N]{name,phone}:\n  - name: Ana,5", REFUSE),
+    ("labels in another order", {"c": list[Contact]}, "c[N]{name,phone}:\n  phone: 5,name: Ana", REFUSE),
+    ("items under columns", PEOPLE, "people[N]{name,age}:\n  - name: Ana\n    age: 31", {"people": [ANA]}),
+    ("dashed fields", {"p": Person}, "p:\n- name: Ana\n- age: 31", {"p": ANA}),
+    ("dashed fields at the top", TWO, "- a: yes\n- n: 1", {"a": "yes", "n": 1}),
+    ("two records for one", {"p": Contact}, "p:\n- name: Ana\n- name: Ben", REFUSE),
     ("placeholder in json", TEXT, '{"a": "<text>"}', REFUSE),
     ("field among rows", {"c": list[Contact], "a": str}, "c[N]{name,phone}:\n  a: x,y\na: z", REFUSE),
     ("column twice", PEOPLE, "people[1]{name,age,age}:\n  Ana,1,2", REFUSE),
@@ -163,6 +181,29 @@ def test_tables_read_alike_on_the_fast_and_the_general_path(rows):
             return REFUSE
 
     assert outcome("name,n,word", 1) == outcome("word,n,name", -1)
+
+
+VALUES = st.sampled_from(
+    ["a", "", "b ", '"c,d"', '""', "1", "-2", "1.50", "null", "true", "<text>", "|", "```", "a\t"]
+)
+
+
+@settings(max_examples=300)
+@given(VALUES, VALUES, VALUES)
+def test_records_read_alike_on_the_fast_and_the_general_path(first, number, last):
+    reply = ReplyFormat(record({"first": str, "n": (float, Field(ge=0)), "last": str}))
+
+    def outcome(end):
+        try:
+            return reply.read(f"first: {first}\nn: {number}\nlast: {last}{end}")
+        except ReplyError as error:
+            return str(error)
+
+    assert outcome("") == outcome("\n\n")
+
+
+def test_a_json_reply_that_is_one_string_has_the_escapes_of_json():
+    assert ReplyFormat(str | None, output_format="json").read(r'"a\/b\f"') == "a/b\f"
 
 
 @pytest.mark.parametrize("reason", ["length", "max_tokens", "MAX_TOKENS", "content_filter"])

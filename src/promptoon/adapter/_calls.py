@@ -136,11 +136,13 @@ class Caller(_versions.Adapter):
         return _versions.request(system, messages)
 
     def _read(self, signature: Any, text: str) -> Any:
-        with self._refusing(signature):
+        try:
             return self._reply_format(signature)._reader.read(text, None, self._entities()).value
+        except ReplyError as error:
+            raise self._refusal(signature, error) from error
 
     def _entities(self) -> Entities:
-        return (_CALL.get() or Call()).entities
+        return call.entities if (call := _CALL.get()) else {}
 
     def _call_postprocess(
         self, processed: Any, original: Any, outputs: list[Any], *others: Any
@@ -165,5 +167,9 @@ class Caller(_versions.Adapter):
         try:
             yield
         except ReplyError as error:
-            # No parsed_result: optimizers would reward a refused reply for each key in it.
-            raise AdapterParseError(type(self).__name__, signature, error.reply, str(error)) from error
+            raise self._refusal(signature, error) from error
+
+    def _refusal(self, signature: Any, error: ReplyError) -> Exception:
+        # No parsed_result: optimizers would reward a refused reply for each key in it.
+        failure: Exception = AdapterParseError(type(self).__name__, signature, error.reply, str(error))
+        return failure

@@ -11,7 +11,7 @@ import dspy
 from promptoon.prompts import PromptError, register_renderer
 from promptoon.prompts._data import render_data
 from promptoon.prompts._fences import NOTICE, Fences, Piece, flatten
-from promptoon.toon._syntax import encode_key
+from promptoon.toon._syntax import encode_key, encode_string
 
 InputFormat = Literal["toon", "auto"]
 
@@ -51,6 +51,8 @@ class Writer:
         return text.replace(_MEDIA_MARKER, self.hold([_MEDIA_MARKER])) if _MEDIA_MARKER in text else text
 
     def _field(self, name: str, value: object) -> list[Piece]:
+        if type(value) is str and value.isascii():  # The usual input, with nothing to convert or check.
+            return [f"{encode_key(name)}: {encode_string(value)}"]
         as_toon = self._render({name: value}, "")
         if self._input_format == "toon" or isinstance(value, str | int | float | None):
             return as_toon

@@ -6,9 +6,10 @@ from typing import Any, Final
 
 from pydantic import ValidationError
 
-from promptoon.replies._columns import plain_column
 from promptoon.replies._errors import ReplyError, excerpt, format_path
 from promptoon.replies._nodes import Array, Node, Object, Table, Text, Token, check_depth, line_of
+from promptoon.replies._placeholders import Placeholders
+from promptoon.replies._plain import plain_column
 from promptoon.replies._scalars import plain_value, read_choice, read_scalar
 from promptoon.replies._shape import (
     Anything,
@@ -41,7 +42,7 @@ _NOTHING: Final = ("null", "none", "n/a", "nil", "empty", "-")
 
 @dataclass
 class Binder:
-    placeholders: frozenset[str]
+    placeholders: Placeholders
     check_counts: bool
     restore: Callable[[str], str]
     """Undoes the escaping of fenced input that the model copied."""
@@ -113,8 +114,7 @@ class Binder:
 
     def _text(self, node: Token | Text) -> tuple[str, bool]:
         text, quoted = unquote(node.raw) if isinstance(node, Token) else ("\n".join(node.lines), True)
-        if "<" in text and (copied := self.placeholders.intersection(map(str.strip, text.split("\n")))):
-            raise ReplyError(f"{min(copied)} is a placeholder from the layout; write the real value")
+        self.placeholders.check(text, quoted)
         return self.restore(text), quoted
 
     def _primitive(self, node: Node, shape: Scalar | Choice) -> object:
@@ -197,9 +197,9 @@ class Binder:
         return data
 
     def _union(self, node: Node, shape: Union, path: Path) -> object:
-        if isinstance(node, Token) and node.raw in ("", "null") and is_nullable(shape):
-            if not node.raw:
-                self.departures.append((node.line, "an empty cell read as null"))
+        if isinstance(node, Token) and node.raw in ("", "null", "<null>") and is_nullable(shape):
+            if node.raw != "null":
+                self.departures.append((node.line, f"{node.raw or 'an empty cell'} read as null"))
             return None
         candidates = self._candidates(node, shape)
         tried = [self._try(node, branch, path, sole_branch(shape) is None) for branch in candidates]

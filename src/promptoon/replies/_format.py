@@ -7,6 +7,7 @@ from promptoon.replies._examples import json_example, toon_example
 from promptoon.replies._grammar import grammar, text_grammar
 from promptoon.replies._layout import Layout, json_layout, toon_layout
 from promptoon.replies._notation import Syntax
+from promptoon.replies._placeholders import Placeholders
 from promptoon.replies._reader import Reader
 from promptoon.replies._stream import ReplyStream
 
@@ -79,7 +80,7 @@ class ReplyFormat(Generic[T]):
         self._exact = counts == "exact"
         self._grammars: dict[Syntax, str] = {}
         if self._is_text:
-            layout = Layout("", frozenset())
+            layout = Layout("", Placeholders())
         else:
             layout = (
                 json_layout(self._shape)

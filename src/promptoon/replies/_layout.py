@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Final
 
+from promptoon.replies._placeholders import Placeholders
 from promptoon.replies._shape import (
     Anything,
     Choice,
@@ -25,7 +26,14 @@ from promptoon.replies._shape import (
     is_primitive,
     leaves,
 )
-from promptoon.replies._wording import descriptions, limit_words, omission_words, spell, value_words
+from promptoon.replies._wording import (
+    descriptions,
+    limit_words,
+    omission_words,
+    spell,
+    type_words,
+    value_words,
+)
 from promptoon.toon._syntax import Fields, encode_key, format_fields, quote
 
 _SHOWN_IN_FULL: Final = 2
@@ -35,7 +43,7 @@ _SHOWN_IN_FULL: Final = 2
 @dataclass(frozen=True)
 class Layout:
     text: str
-    placeholders: frozenset[str]
+    placeholders: Placeholders
 
 
 def toon_layout(shape: Shape, *, exact_counts: bool) -> Layout:
@@ -67,17 +75,17 @@ class _Writer:
     """What both syntaxes share: placeholders, notes on containers, and references to earlier parts."""
 
     def __init__(self) -> None:
-        self._placeholders: set[str] = set()
+        self._placeholders = Placeholders()
         self._notes: list[str] = []
         self._first_path: dict[str | None, str] = {}
         self._shown: Counter[str | None] = Counter()
 
     def layout(self, rules: list[str], lines: list[str]) -> Layout:
         text = "\n".join([*dict.fromkeys(self._notes), " ".join(rules), *lines])
-        return Layout(text, frozenset(self._placeholders))
+        return Layout(text, self._placeholders)
 
     def _mark(self, words: str) -> str:
-        self._placeholders.add(f"<{words}>")
+        self._placeholders.shown.add(f"<{words}>")
         return f"<{words}>"
 
     def _constant(self, value: object) -> str:
@@ -87,6 +95,8 @@ class _Writer:
         words = ", ".join([value_words(shape), *omission_words(field)])
         if isinstance(shape, Choice) and len(shape.options) == 1 and not shape.description:
             return self._constant(shape.options[0].label)
+        self._placeholders.words.update([words, *map(type_words, branches(shape)), *descriptions(shape)])
+        self._placeholders.words.update([field.key] if field else [])
         if label:
             self._mark(words)
             words = label if words == "text" else f"{label}: {words}"

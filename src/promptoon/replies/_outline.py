@@ -10,6 +10,7 @@ from typing import Final, TypeVar
 
 from promptoon.replies._errors import ReplyError, excerpt
 from promptoon.replies._nodes import MAX_DEPTH, Array, Node, Object, Table, Text, Token, check_depth
+from promptoon.replies._rows import is_row, labels, starts_an_item, without_labels
 from promptoon.replies._shape import Items, Map, Record, Shape, branches
 from promptoon.replies._slots import Names, Slot
 from promptoon.replies._tokens import (
@@ -72,6 +73,8 @@ class Outline:
             node = yield from self._collection(head, root)
         elif _BULLET.match(content) and root.holds(Items):
             node = yield from self._items(None, root, indent)
+        elif _BULLET.match(content) and root.holds(Record) and not root.holds_text:
+            node = yield from self._dashed_fields(root, indent)
         elif head and head.key is not None and root.holds(Map, Record):
             node = yield from self._object(root, self.top)
         else:
@@ -132,6 +135,26 @@ class Outline:
                 self.growing = self.margin = None
         return node
 
+    def _dashed_fields(self, slot: Slot, indent: int) -> Pausing[Object]:
+        """A record written as a list, one field to an item."""
+        node = Object(self._number)
+        self.departures.append((node.line, "dashes before a record's fields"))
+        while (found := (yield from self._peek())) and found[0] == indent:
+            if not (bullet := _BULLET.match(found[1])):
+                break
+            inner = Slot(slot.shapes, self._blank_out(bullet.end()), slot.depth)
+            item = yield from self._object(inner, Object(self._number))
+            if len(item.entries) != 1:
+                raise ReplyError("expected fields, got a list", line=item.line)
+            node.entries += item.entries
+        return node
+
+    def _blank_out(self, bullet_width: int) -> int:
+        """Without its dash, an item's first field is a line like the others. Gives its indentation."""
+        indent = indentation(self.lines[self._at]) + bullet_width
+        self.lines[self._at] = " " * indent + self.lines[self._at][indent:]
+        return indent
+
     def _value(self, head: Head, slot: Slot) -> Pausing[Node]:
         if head.is_header:
             return (yield from self._collection(head, slot))
@@ -141,6 +164,8 @@ class Outline:
         indent, content = (yield from self._peek()) or (-1, "")
         if indent >= slot.indent and _BULLET.match(content) and slot.holds(Items):
             return (yield from self._items(None, slot, indent))
+        if indent >= slot.indent and _BULLET.match(content) and slot.holds(Record) and not slot.holds_text:
+            return (yield from self._dashed_fields(slot, indent))
         if indent > slot.indent:
             below = Slot(slot.shapes, indent, slot.depth)
             if slot.holds(Map, Record) and (inner := parse_head(content)) and inner.key is not None:
@@ -279,6 +304,10 @@ class Outline:
             if rest and rest != "[]":
                 self.departures.append((line, "a row on its header's line"))
                 table.rows, table.row_lines = [rest], [line]
+            indent, content = (yield from self._peek()) or (-1, "")
+            if not table.rows and indent >= slot.indent and starts_an_item(content, table):
+                self.departures.append((line, "list items under a table's header"))
+                return (yield from self._items(head.count, slot, indent))
             return (yield from self._rows(table, slot))
         indent, content = (yield from self._peek()) or (-1, "")
         if indent > slot.indent or (indent == slot.indent and _BULLET.match(content)):
@@ -298,13 +327,11 @@ class Outline:
             indent = len(line) - len(content)
             if not content:
                 flush &= table.count is not None
-            elif indent <= slot.indent and not (
-                flush and indent == slot.indent and self._is_row(content, table)
-            ):
+            elif indent <= slot.indent and not (flush and indent == slot.indent and is_row(content, table)):
                 break
-            elif ":" in content and not table.keyed and self._names_a_field(content):
-                raise ReplyError(f"expected a row of values, got {excerpt(content)}", line=self._number)
             else:
+                if ":" in content and not table.keyed:
+                    content = self._values_only(content, table)
                 if indent == slot.indent:
                     self.departures.append((self._number, "a row that isn't indented"))
                 table.rows.append(content.rstrip(" "))
@@ -312,15 +339,13 @@ class Outline:
             self._at += 1
         return table
 
-    def _names_a_field(self, content: str) -> bool:
-        head = parse_head(content)
-        return head is not None and head.key is not None and head.key in self._names
-
-    def _is_row(self, content: str, table: Table) -> bool:
-        head = parse_head(content)
-        return head is None or (
-            not head.is_header and -1 < find_unquoted(content, table.delimiter) < find_unquoted(content, ":")
-        )
+    def _values_only(self, row: str, table: Table) -> str:
+        if (values := without_labels(row, table)) is not None:
+            self.departures.append((self._number, "a row that repeats its columns' names"))
+            return values
+        if any(key in self._names for key in labels(row, table)):
+            raise ReplyError(f"expected a row of values, got {excerpt(row)}", line=self._number)
+        return row
 
     def _items(self, count: int | None, slot: Slot, indent: int) -> Pausing[Array]:
         """Reads list items that are all indented by `indent`."""
@@ -347,9 +372,7 @@ class Outline:
         line = self.lines[self._at]
         dash = indentation(line)
         content = line[dash + bullet_width :].rstrip(BLANKS)
-        # With its dash blanked out, an item's first field is a line like the others.
-        self.lines[self._at] = " " * (dash + bullet_width) + line[dash + bullet_width :]
-        slot = parent.child(index, dash + bullet_width)
+        slot = parent.child(index, self._blank_out(bullet_width))
         head = parse_head(content)
         if head and head.key is not None and (slot.holds(Map, Record) or not slot.holds_text):
             return (yield from self._object(slot, Object(self._number)))

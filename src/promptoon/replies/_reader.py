@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Final
 
+from pydantic import ValidationError
+
 from promptoon.replies._binding import Binder, validated
 from promptoon.replies._envelope import Envelope
 from promptoon.replies._errors import ReplyError
 from promptoon.replies._nodes import Node, Text
 from promptoon.replies._outline import Outline
+from promptoon.replies._placeholders import Placeholders
+from promptoon.replies._plain import plain_record_reader
 from promptoon.replies._shape import Shape
 from promptoon.replies._slots import Names
 from promptoon.replies._tokens import QUOTED, parse_json
@@ -57,7 +61,7 @@ class Reading:
 @dataclass(frozen=True)
 class Reader:
     shape: Shape
-    placeholders: frozenset[str]
+    placeholders: Placeholders
     is_text: bool
     is_json: bool
     ignore_counts: bool
@@ -66,6 +70,10 @@ class Reader:
     @cached_property
     def names(self) -> Names:
         return Names(self.shape)
+
+    @cached_property
+    def _plain_record(self) -> Callable[[str], dict[str, object] | None]:
+        return plain_record_reader(self.shape)
 
     def binder(self, entities: Entities) -> Binder:
         return Binder(self.placeholders, not self.ignore_counts, restorer(entities))
@@ -86,6 +94,11 @@ class Reader:
             raise
 
     def _read(self, text: str, entities: Entities) -> Reading:
+        if plain := self._plain_record(text):
+            try:
+                return Reading(self.shape.validate(plain), plain)
+            except ValidationError:
+                pass  # The general path finds the line.
         envelope = Envelope(fenced=not self.is_text)
         body = envelope.feed(text) + envelope.close()
         binder = self.binder(entities)

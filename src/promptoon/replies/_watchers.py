@@ -105,7 +105,7 @@ class ToonWatcher:
     def _offer_lines(self, progress: Progress, text: Text) -> None:
         if text is not self._text:
             self._text, self._lines_seen, self._length = text, 0, 0
-        if text.lines and (text.lines[0] == "null" or text.lines[0] in self._events.binder.placeholders):
+        if text.lines and text.lines[0] in {"null", "<null>", *self._events.binder.placeholders.shown}:
             return
         for line in text.lines[self._lines_seen :]:
             piece = "\n" * bool(self._lines_seen) + line

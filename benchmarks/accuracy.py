@@ -27,7 +27,12 @@ from benchmarks.scores import (
 from benchmarks.tasks import Task, load_tasks
 from promptoon.adapter._models import make_lm
 
-ARMS = ("promptoon-grammar", "promptoon", "json", "chat", "dspy-toon")
+OUR_ARMS: dict[str, dict[str, Any]] = {
+    "promptoon-grammar": {"primer": True},
+    "promptoon-primer": {"primer": True, "grammar": False},
+    "promptoon": {"primer": False, "grammar": False},
+}
+ARMS = (*OUR_ARMS, "json", "chat", "dspy-toon")
 
 
 def make_adapter(arm: str, retries: int) -> dspy.Adapter:
@@ -41,7 +46,7 @@ def make_adapter(arm: str, retries: int) -> dspy.Adapter:
         return dspy_toon.ToonAdapter()
     from promptoon import ToonAdapter
 
-    return ToonAdapter(grammar=False, retries=retries) if arm == "promptoon" else ToonAdapter(retries=retries)
+    return ToonAdapter(retries=retries, **OUR_ARMS[arm])
 
 
 def run_task(task: Task, arm: str, adapter: dspy.Adapter, lm: dspy.LM) -> tuple[Result, dict[str, Any]]:

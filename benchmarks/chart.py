@@ -8,16 +8,17 @@ import click
 from benchmarks.scores import RESULTS, Summary, read_results, summarize
 
 NAMES = {
-    "promptoon-grammar": "promptoon, grammar",
-    "promptoon": "promptoon, no grammar",
+    "promptoon-grammar": "promptoon, primer, grammar",
+    "promptoon-primer": "promptoon, primer",
+    "promptoon": "promptoon, layout only",
     "json": "DSPy JSONAdapter",
     "chat": "DSPy ChatAdapter",
     "dspy-toon": "dspy-toon",
 }
 OURS, OTHERS = ("#0b6bcb", "#9cc5f2"), ("#6e7781", "#c9cfd6")  # A strong and a pale shade of each.
 INK, FAINT = "#1f2328", "#59636e"
-WIDTH, TOP, ROW, BAR = 820, 76, 34, 18
-F1_LEFT, TOKENS_LEFT, PANEL = 185, 510, 250
+WIDTH, TOP, ROW, BAR = 850, 76, 34, 18
+F1_LEFT, TOKENS_LEFT, PANEL = 215, 540, 250
 
 
 def draw(summaries: list[Summary], caption: str) -> str:

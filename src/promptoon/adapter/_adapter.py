@@ -31,6 +31,8 @@ class ToonAdapter(Caller):
         retries: How often to send a refused reply back with its error.
         grammar: The server to send a grammar to: "llama.cpp", "vllm" or "sglang". By default only a
             `LocalLM` gets one, and with False nothing does.
+        primer: Show a small model worked examples of tables and nulls, unless there are demos or a
+            history. By default only a `LocalLM` gets them.
         counts: As in `ReplyFormat`.
         output_format: "json" asks for JSON replies, and keeps TOON inputs.
         input_format: "auto" writes each input as TOON or compact JSON, whichever is smaller.
@@ -47,6 +49,7 @@ class ToonAdapter(Caller):
         *,
         retries: int = 0,
         grammar: Grammar = True,
+        primer: bool | None = None,
         counts: Counts = "omit",
         output_format: OutputFormat = "toon",
         input_format: InputFormat = "toon",
@@ -57,6 +60,7 @@ class ToonAdapter(Caller):
         super().__init__(
             retries=retries,
             grammar=grammar,
+            primer=primer,
             counts=counts,
             output_format=output_format,
             restore_entities=restore_entities,
@@ -76,6 +80,7 @@ class ToonAdapter(Caller):
             system = self.format_system_message(signature)
             writer.fences.trust(system)
             messages = self.format_demos(signature, demos) + self._history(signature, inputs, writer)
+            messages = messages or [_versions.message(*turn) for turn in self._primer(signature)]
             layout = self._layout(signature)
             writer.fences.trust(layout)
             if content := self.format_user_message_content(signature, inputs, suffix=layout):

@@ -33,8 +33,8 @@ def ask(prompt: Prompt, type_: object, /, *, lm: Any = None, **options: Any) -> 
     Args:
         type_: Any type that Pydantic can validate. `str` gives the reply as plain text.
         lm: A DSPy LM. The default is the one that DSPy is configured with.
-        options: `retries`, `grammar`, `counts`, `output_format` and `restore_entities`, as in
-            `ToonAdapter`. Any other, such as `temperature`, goes to the LM.
+        options: `retries`, `grammar`, `primer`, `counts`, `output_format` and `restore_entities`, as
+            in `ToonAdapter`. Any other, such as `temperature`, goes to the LM.
 
     Raises:
         ReplyError: No attempt gave a reply that could be read.
@@ -55,9 +55,9 @@ async def ask_async(prompt: Prompt, type_: object, /, *, lm: Any = None, **optio
         return (await asker.acall(*asker.arguments(prompt, lm)))[0]["reply"]
 
 
-def request_messages(prompt: Prompt, type_: object) -> list[Message]:
-    """The messages that `ask` sends with its default options."""
-    return _Asker(type_).messages(prompt, Fences())
+def request_messages(prompt: Prompt, type_: object, *, primer: bool) -> list[Message]:
+    """The messages that `ask` sends."""
+    return _Asker(type_, primer=primer).messages(prompt, Fences())
 
 
 @contextmanager
@@ -84,6 +84,7 @@ class _Asker(Caller):
         *,
         retries: int = 0,
         grammar: Grammar = True,
+        primer: bool | None = None,
         counts: Counts = "omit",
         output_format: OutputFormat = "toon",
         restore_entities: bool = True,
@@ -92,6 +93,7 @@ class _Asker(Caller):
         super().__init__(
             retries=retries,
             grammar=grammar if type_ is not str else False,
+            primer=primer,
             counts=counts,
             output_format=output_format,
             restore_entities=restore_entities,
@@ -117,7 +119,10 @@ class _Asker(Caller):
         prompt.to_conversation()
         if layout := self._format.instructions:
             prompt += user("{layout}", layout=layout)
-        return prompt._render(fences)
+        *earlier, last = prompt._render(fences)
+        if all(each["role"] == "system" for each in earlier):
+            earlier += [{"role": role, "content": text} for role, text in self._primer(_SIGNATURE)]
+        return [*earlier, last]
 
     def format(self, signature: Any, demos: list[Any], inputs: Values) -> Any:
         fences = Fences()

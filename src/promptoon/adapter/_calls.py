@@ -11,6 +11,8 @@ import dspy
 from dspy.utils.exceptions import AdapterParseError
 
 from promptoon.adapter import _versions
+from promptoon.adapter._local import LocalLM
+from promptoon.adapter._primer import primer_turns
 from promptoon.adapter._servers import GRAMMARS, Grammar, add_grammar
 from promptoon.adapter._streaming import Tap
 from promptoon.prompts._fences import Fences
@@ -29,6 +31,7 @@ class Call:
     entities: Entities = field(default_factory=dict)
     recorder: _versions.Recorder = field(default_factory=_versions.Recorder)
     tap: Tap | None = None
+    is_local: bool = False
 
 
 _CALL: Final[ContextVar[Call | None]] = ContextVar("promptoon_call", default=None)
@@ -40,6 +43,7 @@ class Caller(_versions.Adapter):
         *,
         retries: int,
         grammar: Grammar,
+        primer: bool | None,
         counts: Counts,
         output_format: OutputFormat,
         restore_entities: bool,
@@ -48,11 +52,13 @@ class Caller(_versions.Adapter):
         if isinstance(retries, bool) or not isinstance(retries, int) or retries < 0:
             raise ValueError(f"retries must be a whole number, 0 or more, not {retries!r}")
         check_option("grammar", grammar, GRAMMARS)
+        check_option("primer", primer, (None, True, False))
         check_option("counts", counts, get_args(Counts))
         check_option("output_format", output_format, get_args(OutputFormat))
         super().__init__(**dspy_options)
         self.retries = retries
         self.grammar = grammar
+        self.primer = primer
         self.counts = counts
         self.output_format = output_format
         self.restore_entities = restore_entities
@@ -63,7 +69,7 @@ class Caller(_versions.Adapter):
     def __call__(
         self, lm: Any, lm_kwargs: Values, signature: Any, demos: list[Any], inputs: Values
     ) -> list[Values]:
-        call = Call(tap=Tap.for_this_call())
+        call = Call(tap=Tap.for_this_call(), is_local=isinstance(lm, LocalLM))
         with _versions.passing_options(lm, isinstance(self.grammar, str)) as usable:
             while True:
                 with self._attempt(call, usable):
@@ -76,7 +82,7 @@ class Caller(_versions.Adapter):
     async def acall(
         self, lm: Any, lm_kwargs: Values, signature: Any, demos: list[Any], inputs: Values
     ) -> list[Values]:
-        call = Call(tap=Tap.for_this_call())
+        call = Call(tap=Tap.for_this_call(), is_local=isinstance(lm, LocalLM))
         async with _versions.passing_options_async(lm, isinstance(self.grammar, str)) as usable:
             while True:
                 with self._attempt(call, usable):
@@ -119,6 +125,12 @@ class Caller(_versions.Adapter):
         if processed.output_fields:
             add_grammar(lm_kwargs, lm, self._reply_format(processed), self.grammar)
         return processed
+
+    def _primer(self, signature: Any) -> list[tuple[str, str]]:
+        """The turns that open a request which has no earlier ones."""
+        if self.primer or (self.primer is None and (call := _CALL.get()) and call.is_local):
+            return primer_turns(self._reply_format(signature), self.counts, self.output_format)
+        return []
 
     def _request(self, signature: Any, system: str, messages: list[Any], fences: Fences) -> Any:
         """The finished request, followed by each refused reply of this call and what was wrong with it."""

@@ -19,9 +19,13 @@ _TOO_LONG: Final = re.compile(r"context (length|size|window)|(prompt|input) is t
 _LITELLM_PREFIXES: Final = re.compile(r"^((litellm\.)?\w+Error: )+(\w+Exception - )?")
 
 
+def is_local(model: str | None) -> bool:
+    return model is None or model.startswith(PREFIX)
+
+
 def make_lm(model: str | None, api_base: str | None = None, **options: Any) -> dspy.LM:
     """Build the LM for `PROVIDER/NAME` or `local:NAME`, or the default local one for `None`."""
-    if model is None or model.startswith(PREFIX):
+    if model is None or is_local(model):
         if api_base is not None:
             raise ValueError("a server's address needs the name of a model that it serves")
         return LocalLM(**options) if model is None else LocalLM(model, **options)

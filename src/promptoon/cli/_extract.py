@@ -89,14 +89,14 @@ def extract(
       promptoon extract emails/*.txt --type schema.json --model openai/gpt-4o-mini --jobs 8
       promptoon extract note.txt --type notes.py:Note --model llama --api-base http://localhost:8080/v1
     """
-    from promptoon.adapter import LocalLM
+    from promptoon.adapter._models import is_local
 
     kind = _load_reply_type(reference)
     if dry_run:
-        work = partial(_preview, kind)
+        work = partial(_preview, kind, is_local(model))
     else:
         lm = _load_model(model, api_base, max_tokens)
-        if isinstance(lm, LocalLM):
+        if is_local(model):
             jobs = 1  # One call already uses every core.
         work = partial(_ask, kind, lm, retries)
     outcomes = _map(partial(_process, work, instructions), files, jobs)
@@ -142,10 +142,10 @@ def _process(work: Callable[[str, Prompt], _Outcome], instructions: str, file: s
     return work(file, request)
 
 
-def _preview(kind: Any, file: str, request: Prompt) -> _Outcome:
+def _preview(kind: Any, primer: bool, file: str, request: Prompt) -> _Outcome:
     from promptoon.adapter._ask import request_messages
 
-    return _Outcome(file, {"messages": request_messages(request, kind)})
+    return _Outcome(file, {"messages": request_messages(request, kind, primer=primer)})
 
 
 def _ask(kind: Any, lm: Any, retries: int, file: str, request: Prompt) -> _Outcome:

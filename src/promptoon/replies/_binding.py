@@ -10,7 +10,7 @@ from promptoon.replies._errors import ReplyError, excerpt, format_path
 from promptoon.replies._nodes import Array, Node, Object, Table, Text, Token, check_depth, line_of
 from promptoon.replies._placeholders import Placeholders
 from promptoon.replies._plain import plain_column
-from promptoon.replies._scalars import plain_value, read_choice, read_scalar
+from promptoon.replies._scalars import NOTHING, plain_value, read_choice, read_scalar
 from promptoon.replies._shape import (
     Anything,
     Choice,
@@ -37,7 +37,6 @@ Path = tuple[str | int, ...]
 _ANY: Final = Anything()
 _ANY_LIST: Final = Items(_ANY)
 _ANY_MAP: Final = Map(Scalar("text"), _ANY)
-_NOTHING: Final = ("null", "none", "n/a", "nil", "empty", "-")
 
 
 @dataclass
@@ -139,7 +138,7 @@ class Binder:
             self.departures.append((node.line, "nothing read as an empty list"))
             return Array(node.line)
         is_flat = all(map(is_primitive, shape.members))
-        if isinstance(node, Token) and is_flat and node.raw.strip('"').lower() not in ("", *_NOTHING):
+        if isinstance(node, Token) and is_flat and node.raw.strip('"').lower() not in ("", "-", *NOTHING):
             self.departures.append((node.line, "a list with no header"))
             return parse_cells(node.raw, ",", None, node.line)
         raise self._mismatch(node, shape)

@@ -21,8 +21,9 @@ from promptoon.replies._shape import (
     columns,
     is_primitive,
     leaves,
+    sole_branch,
 )
-from promptoon.replies._terminals import map_key, primitive
+from promptoon.replies._terminals import first_word, map_key, primitive
 from promptoon.toon._syntax import encode_key, format_fields
 
 _TEXT: Final = Scalar("text")
@@ -177,6 +178,7 @@ class _Toon:
             if isinstance(each, Items):
                 forms += self._list(each, key, level, tables=True)
                 forms += [self._line(key, '": []"')] if _may_be_empty(each) else []
+                forms += self._headless(each, key, level) if sole_branch(shape) is each else []
             else:
                 bodies = self._object(each, _new_line(level + 1), level + 1)
                 forms += [sequence(self._line(key, '":"'), body) for body in bodies]
@@ -216,6 +218,17 @@ class _Toon:
         dash = sequence(_new_line(level + 1), '"- "')
         items = [self._item(each, dash, level + 1) for each in shape.members]
         return [*inline, sequence(self._line(bracket, '":"'), _sequenced(shape, items, ""))]
+
+    def _headless(self, shape: Items, key: str, level: int) -> list[str]:
+        """Without these, a model that leaves out `[N]` could only go on with `[]`, and lose every item."""
+        if not shape.item or shape.fixed:
+            return []
+        item = self._item(shape.item, sequence(_new_line(level + 1), '"- "'), level + 1)
+        forms = [sequence(self._line(key, '":"'), item, repeated(item))]
+        if first := first_word(self._rules, shape.item):
+            more = primitive(self._rules, shape.item, "cell")
+            forms.append(self._line(key, '": "', _listed([first], more, '","')))
+        return forms
 
     def _item(self, shape: Shape, dash: str, level: int) -> str:
         return self._rules.rule(("item", shape, level), lambda: self._keyless(shape, dash, level, level + 1))

@@ -50,7 +50,7 @@ def toon_layout(shape: Shape, *, exact_counts: bool) -> Layout:
     writer = _ToonWriter()
     lines = writer.value(shape, None, "")
     rules = ["N is the number of items."] if exact_counts and writer.has_lists else []
-    rules += ['Put "quotes" around text with a comma.'] if writer.has_text_cells else []
+    rules += ["Quote text that has a comma."] if writer.has_text_cells else []
     return writer.layout([*rules, "Reply in this format:"], lines)
 
 

@@ -10,6 +10,9 @@ from promptoon.replies._shape import Choice, Scalar
 from promptoon.replies._wording import type_words
 from promptoon.toon._syntax import NUMBER
 
+NOTHING: Final = ("null", "none", "n/a", "nil", "empty")
+"""In any letter case, words that could be a list's only item or mean that it has none."""
+
 _LOOSE_NUMBER: Final = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?")
 _INTEGER: Final = re.compile(r"-?(?:0|[1-9][0-9]*)")
 _DATE: Final = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")

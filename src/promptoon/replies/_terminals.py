@@ -2,9 +2,11 @@
 
 import json
 import math
+from collections.abc import Sequence
 from typing import Final, Literal
 
 from promptoon.replies._notation import Rules, either, literal, optional, sequence
+from promptoon.replies._scalars import NOTHING
 from promptoon.replies._shape import Choice, Scalar, Shape, branches
 from promptoon.replies._wording import spell
 from promptoon.toon._syntax import encode_key, encode_string, quote
@@ -143,14 +145,39 @@ def _string(escapes: str) -> str:
     return rf'"\"" ([^\x22\x5c{_CONTROLS}] | "\\" ([\x22\x5c{escapes}] | "u" {_CODE_POINT}))* "\""'
 
 
+def first_word(rules: Rules, shape: Shape) -> str | None:
+    """A token for the first value of a list that has no header, which mustn't read as "no values"."""
+    if isinstance(shape, Choice) and all(_is_clear(option.label) for option in shape.options):
+        return primitive(rules, shape, "cell")
+    if not isinstance(shape, Scalar) or shape.kind == "null":
+        return None
+    if shape.kind == "text":
+        return rules.token(_unlike(NOTHING, _CONTROLS + _RESERVED["cell"], _NEVER_FIRST + _DOTS, fold=True))
+    return primitive(rules, shape, "cell")
+
+
+def _is_clear(label: object) -> bool:
+    return str(label).isidentifier() and str(label).lower() not in NOTHING
+
+
 def _bare_text(place: Place) -> str:
     """Unquoted text. As a value it can't be the word null."""
-    reserved = _CONTROLS + _RESERVED[place]
-    rest = f"[^{reserved}]*"
-    if place == "key":
-        return f"[^{reserved}{_NEVER_FIRST}] {rest}"
-    tail = f'" "* [^{reserved}\\x20] {rest}'
-    for letter in "llu":
-        tail = optional(f'[^{reserved}{letter}] {rest} | "{letter}" {tail}')
     never_first = _NEVER_FIRST + (_DOTS if place in ("cell", "item") else "")
-    return f'[^{reserved}{never_first}n] {rest} | "n" {tail}'
+    return _unlike([] if place == "key" else ["null"], _CONTROLS + _RESERVED[place], never_first, fold=False)
+
+
+def _unlike(words: Sequence[str], reserved: str, never_first: str, *, fold: bool) -> str:
+    """Any text but these words, none of which starts another. `fold` rules them out in any letter case."""
+    rest = f"[^{reserved}]*"
+    forms, taken = [], ""
+    for letter in dict.fromkeys(word[0] for word in words):
+        cases = "".join(rf"\x{ord(each):02x}" for each in letter + letter.upper() * fold)
+        tails = [word[1:] for word in words if word[0] == letter]
+        more = (
+            optional(_unlike(tails, reserved, "", fold=fold))
+            if all(tails)
+            else f'" "* [^{reserved}\\x20] {rest}'
+        )
+        forms.append(f"[{cases}] {more}")
+        taken += cases
+    return " | ".join([f"[^{reserved}{never_first}{taken}] {rest}", *forms])

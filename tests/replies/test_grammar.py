@@ -5,11 +5,11 @@ from typing import Annotated, Any
 import llguidance
 import pytest
 from hypothesis import given, settings
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from promptoon import ReplyError, ReplyFormat
 from promptoon.toon._values import normalize
-from tests.replies.cases import Order, Person
+from tests.replies.cases import Contact, Order, Person
 from tests.replies.generated import TYPES, typed_values
 from tests.replies.test_types import Nested, Open, Partial, Pet, Strict, Tree
 
@@ -113,3 +113,34 @@ def test_wrong_shapes_types_and_choices_are_ruled_out(syntax, kind, text):
 @syntaxes
 def test_a_count_is_never_enforced(syntax):
     assert accepts(ReplyFormat(list[int], counts="exact"), syntax, "[7]: 1,2")
+
+
+class Meeting(BaseModel):
+    people: list[str]
+    online: bool
+
+
+@syntaxes
+@pytest.mark.parametrize("people", [" Nora, Emma", "\n  - Nora\n  - Emma"])
+def test_a_list_can_go_on_when_its_header_was_left_out(syntax, people):
+    text = f"people:{people}\nonline: true"
+    assert accepts(ReplyFormat(Meeting), syntax, text)
+    assert ReplyFormat(Meeting).read(text).people == ["Nora", "Emma"]
+
+
+@syntaxes
+@pytest.mark.parametrize("word", ["none", "None ", "N/A", "empty", '""', "-"])
+def test_a_list_with_no_header_is_never_a_word_for_nothing(syntax, word):
+    assert not accepts(ReplyFormat(Meeting), syntax, f"people: {word}\nonline: true")
+
+
+class Team(BaseModel):
+    people: list[Person]
+    lead: Contact
+    size: int
+
+
+@syntaxes
+def test_a_field_can_follow_a_table_or_an_optional_field(syntax):
+    text = "people[N]{name,age}:\n  Ana, 31\nlead:\n  name: Ana\nsize: 1"
+    assert accepts(ReplyFormat(Team), syntax, text)

@@ -80,7 +80,8 @@ class ToonAdapter(Caller):
             system = self.format_system_message(signature)
             writer.fences.trust(system)
             messages = self.format_demos(signature, demos) + self._history(signature, inputs, writer)
-            messages = messages or [_versions.message(*turn) for turn in self._primer(signature)]
+            if not messages:
+                messages = [_versions.message(one["role"], one["content"]) for one in self._primer(signature)]
             layout = self._layout(signature)
             writer.fences.trust(layout)
             if content := self.format_user_message_content(signature, inputs, suffix=layout):

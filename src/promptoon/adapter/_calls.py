@@ -16,6 +16,7 @@ from promptoon.adapter._primer import primer_turns
 from promptoon.adapter._servers import GRAMMARS, Grammar, add_grammar
 from promptoon.adapter._streaming import Tap
 from promptoon.prompts._fences import Fences
+from promptoon.prompts._prompt import Message
 from promptoon.replies import ReplyError, ReplyFormat
 from promptoon.replies._format import Counts, OutputFormat, check_option
 from promptoon.replies._reader import Entities, check_finish
@@ -126,7 +127,7 @@ class Caller(_versions.Adapter):
             add_grammar(lm_kwargs, lm, self._reply_format(processed), self.grammar)
         return processed
 
-    def _primer(self, signature: Any) -> list[tuple[str, str]]:
+    def _primer(self, signature: Any) -> list[Message]:
         """The turns that open a request which has no earlier ones."""
         if self.primer or (self.primer is None and (call := _CALL.get()) and call.is_local):
             return primer_turns(self._reply_format(signature), self.counts, self.output_format)

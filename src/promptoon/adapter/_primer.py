@@ -8,6 +8,7 @@ from typing import Any, Final, Literal
 
 from typing_extensions import TypedDict
 
+from promptoon.prompts._prompt import Message
 from promptoon.replies import ReplyFormat
 from promptoon.replies._format import Counts, OutputFormat
 from promptoon.replies._shape import Items, columns, is_nullable, walk
@@ -41,10 +42,8 @@ _EXAMPLES: Final = {
 }
 
 
-def primer_turns(
-    reply: ReplyFormat[Any], counts: Counts, output_format: OutputFormat
-) -> list[tuple[str, str]]:
-    """Roles and texts: an exchange if the reply can hold a null, and one if it holds a table."""
+def primer_turns(reply: ReplyFormat[Any], counts: Counts, output_format: OutputFormat) -> list[Message]:
+    """An exchange if the reply can hold a null, and one if it holds a table."""
     parts = list(walk(reply._shape))
     needed = {
         _Pet: any(map(is_nullable, parts)),
@@ -54,7 +53,10 @@ def primer_turns(
 
 
 @cache
-def _exchange(kind: Any, counts: Counts, output_format: OutputFormat) -> list[tuple[str, str]]:
+def _exchange(kind: Any, counts: Counts, output_format: OutputFormat) -> list[Message]:
     text, answer = _EXAMPLES[kind]
     reply = ReplyFormat(kind, counts=counts, output_format=output_format)
-    return [("user", f"text: {text}\n\n{reply.instructions}"), ("assistant", reply._example(answer))]
+    return [
+        {"role": "user", "content": f"text: {text}\n\n{reply.instructions}"},
+        {"role": "assistant", "content": reply._example(answer)},
+    ]

@@ -27,6 +27,7 @@ from promptoon.replies._terminals import first_word, map_key, primitive
 from promptoon.toon._syntax import encode_key, format_fields
 
 _TEXT: Final = Scalar("text")
+_COMMA: Final = '"," " "?'
 _ANY: Final = Anything()
 _ANY_PRIMITIVE: Final = Union([_TEXT, Scalar("number"), Scalar("boolean"), Scalar("null")])
 _ANY_LIST: Final = Items(_ANY)
@@ -94,7 +95,7 @@ def _members(rules: Rules, record: Record, firsts: list[str], laters: list[str])
 class _Json:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
-        self._comma = rules.token('"," " "?')
+        self._comma = rules.token(_COMMA)
         self._colon = rules.token('":" " "?')
 
     def value(self, shape: Shape) -> str:
@@ -210,7 +211,7 @@ class _Toon:
         bracket = sequence(key, '"["', self._count, '"]"')
         singles = [_split(each)[0] for each in shape.members]
         cells = [primitive(self._rules, each, "cell") for each in singles if each]
-        inline = [self._line(bracket, '": "', _sequenced(shape, cells, '","'))] if all(singles) else []
+        inline = [self._line(bracket, '": "', _sequenced(shape, cells, _COMMA))] if all(singles) else []
         if all(map(is_primitive, shape.members)):
             return inline
         if tables and not shape.fixed and (header := columns(shape.item)):
@@ -227,7 +228,7 @@ class _Toon:
         forms = [sequence(self._line(key, '":"'), item, repeated(item))]
         if first := first_word(self._rules, shape.item):
             more = primitive(self._rules, shape.item, "cell")
-            forms.append(self._line(key, '": "', _listed([first], more, '","')))
+            forms.append(self._line(key, '": "', _listed([first], more, _COMMA)))
         return forms
 
     def _item(self, shape: Shape, dash: str, level: int) -> str:
@@ -241,7 +242,7 @@ class _Toon:
 
     def _table(self, shape: Shape, bracket: str, header: Columns, row_lead: str) -> str:
         cells = [primitive(self._rules, each.shape, "cell") for each in leaves(header)]
-        row = self._line(row_lead, _listed(cells, "", '","'))
+        row = self._line(row_lead, _listed(cells, "", _COMMA))
         head = self._line(bracket, literal(f"{format_fields(header_fields(header))}:"))
         return sequence(head, "" if _may_be_empty(shape) else row, repeated(row))
 

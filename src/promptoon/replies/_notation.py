@@ -65,6 +65,10 @@ class Rules:
                     used[name] = bodies[name]
                     pending.append(bodies[name])
         if syntax == "gbnf":
+            # Reading GBNF, llguidance makes one token of any rule that can't recur. This branch, which
+            # matches nothing, keeps it from doing so.
+            used |= {name: f"{body} | never" for name, body in used.items() if name in self._bodies}
+            used["never"] = "[^\\x00-\U0010ffff] never"
             return "".join(f"{name} ::= {body}\n" for name, body in used.items())
         return "".join(f"{name}: {_PIECE.sub(_lark_piece, body)}\n" for name, body in used.items())
 

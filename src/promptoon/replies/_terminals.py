@@ -142,7 +142,8 @@ def _number(shape: Scalar) -> str:
 
 
 def _string(escapes: str) -> str:
-    return rf'"\"" ([^\x22\x5c{_CONTROLS}] | "\\" ([\x22\x5c{escapes}] | "u" {_CODE_POINT}))* "\""'
+    # Letters come first in the class, since XGrammar reads any b or f after \x5c as more hex digits.
+    return rf'"\"" ([^\x22\x5c{_CONTROLS}] | "\\" ([{escapes}\x22\x5c] | "u" {_CODE_POINT}))* "\""'
 
 
 def first_word(rules: Rules, shape: Shape) -> str | None:

@@ -6,15 +6,15 @@ from pydantic import BaseModel, Field
 
 
 class Topic(Enum):
-    DAMAGED = "damaged"
-    LATE = "late"
-    BILLING = "billing"
-    QUESTION = "question"
+    DAMAGE = "damaged goods"
+    DELAY = "late delivery"
+    BILLING = "billing error"
+    QUESTION = "product question"
 
 
 class Item(BaseModel):
-    product: str
     quantity: int
+    product: str
 
 
 class Ticket(BaseModel):

@@ -20,7 +20,7 @@ CALLING_REACT = dspy.ReActV2 if HAS_TRAJECTORY else dspy.ReAct
 
 def fill_layout(body):
     """Answers any signature with yes for text, 1 for numbers and {} for dicts."""
-    lines = texts(body)[-1].rpartition("format:\n")[2].split("\n")
+    lines = texts(body)[-1].rpartition("Reply in this format")[2].split("\n")
     found = [match.groups() for line in lines if (match := re.fullmatch(r"(\w+):(.*)", line))]
     return "\n".join(f"{key}: {'{}' if not rest else 'yes' if 'text' in rest else 1}" for key, rest in found)
 

@@ -23,7 +23,7 @@ def layout(kind, **options):
 
 def test_a_table_is_a_header_over_one_row_of_placeholders():
     assert layout(Order) == (
-        "Quote text that has a comma. Reply in this format:\n"
+        "Reply in this format (a value with a comma needs quotes):\n"
         "id: <integer>\nitems[N]{item,qty}:\n  <item>,<qty: integer>\n  ..."
     )
 
@@ -62,4 +62,4 @@ def test_a_recursive_type_refers_back_to_itself():
 def test_a_copy_of_the_layout_is_refused(kind, output_format):
     reply = ReplyFormat(kind, output_format=output_format)
     with pytest.raises(ReplyError):
-        reply.read(reply.instructions.partition("format:\n")[2])
+        reply.read(reply.instructions.partition("Reply in")[2].partition("\n")[2])

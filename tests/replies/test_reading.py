@@ -54,6 +54,7 @@ MORE_CASES = [
     ("inch marks hide a comma", WORDS, 'l[N]: 5" nail, 6" nail', REFUSE),
     ("trailing comma", WORDS, "l[N]: a,b,", REFUSE),
     ("python list", WORDS, "l: ['a', 'b']", REFUSE),
+    ("a whole list in quotes", WORDS, 'l: "a, b"', REFUSE),
     ("none for a list", WORDS, "l: none", REFUSE),
     ("dots for items", WORDS, "l[N]: a,...", REFUSE),
     ("dots for rows", PEOPLE, "people[N]{name,age}:\n  Ana,31\n  ...", REFUSE),

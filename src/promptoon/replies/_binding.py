@@ -28,7 +28,7 @@ from promptoon.replies._shape import (
     is_primitive,
     sole_branch,
 )
-from promptoon.replies._tokens import cells, parse_brackets, parse_cells, unquote
+from promptoon.replies._tokens import QUOTED, cells, parse_brackets, parse_cells, unquote
 from promptoon.replies._wording import type_words
 from promptoon.toon._syntax import Fields, find_unquoted
 
@@ -139,6 +139,8 @@ class Binder:
             return Array(node.line)
         is_flat = all(map(is_primitive, shape.members))
         if isinstance(node, Token) and is_flat and node.raw.strip('"').lower() not in ("", "-", *NOTHING):
+            if QUOTED.fullmatch(node.raw) and "," in node.raw:
+                raise ReplyError(f"{excerpt(node.raw)} could be one item or several; write [N] after the key")
             self.departures.append((node.line, "a list with no header"))
             return parse_cells(node.raw, ",", None, node.line)
         raise self._mismatch(node, shape)

@@ -215,7 +215,8 @@ class _Toon:
         if all(map(is_primitive, shape.members)):
             return inline
         if tables and not shape.fixed and (header := columns(shape.item)):
-            return [self._table(shape, bracket, header, _new_line(level + 1))]
+            # A model that starts a row with a dash must not be left to make a negative number of it.
+            return [self._table(shape, bracket, header, sequence(_new_line(level + 1), '"- "?'))]
         dash = sequence(_new_line(level + 1), '"- "')
         items = [self._item(each, dash, level + 1) for each in shape.members]
         return [*inline, sequence(self._line(bracket, '":"'), _sequenced(shape, items, ""))]

@@ -50,8 +50,9 @@ def toon_layout(shape: Shape, *, exact_counts: bool) -> Layout:
     writer = _ToonWriter()
     lines = writer.value(shape, None, "")
     rules = ["N is the number of items."] if exact_counts and writer.has_lists else []
-    rules += ["Quote text that has a comma."] if writer.has_text_cells else []
-    return writer.layout([*rules, "Reply in this format:"], lines)
+    # As a sentence of its own, this rule makes small models quote their whole input.
+    quoting = " (a value with a comma needs quotes)" if writer.has_text_cells else ""
+    return writer.layout([*rules, f"Reply in this format{quoting}:"], lines)
 
 
 def json_layout(shape: Shape) -> Layout:

@@ -14,6 +14,8 @@ from tests.replies.cases import ANA, BEN, CASES, PEOPLE, REFUSE, TEXT, WORDS, Co
 from tests.replies.generated import TYPES, as_json, as_toon, typed_values
 
 TWO = {"a": str, "n": int}
+LABELS = {"d": dict[str, str]}
+CONTACTS = {"c": list[Contact]}
 NOTE = {"a": str, "first_name": (str | None, None)}
 
 MORE_CASES = [
@@ -91,6 +93,33 @@ MORE_CASES = [
     ("key twice in any", {"a": Any}, 'a: {"k": 1, "k": 2}', REFUSE),
     ("tuple too long", {"a": tuple[int, int]}, "a[N]: 1,2,3", REFUSE),
     ("branch would drop a field", {"a": Person | Contact}, "a:\n  name: Ana\n  age: -1", REFUSE),
+    ("dashes before keys", LABELS, "d:\n  - k: v\n  - j: w", {"d": {"k": "v", "j": "w"}}),
+    ("one dash among keys", LABELS, "d:\n  k: v\n  - j: w", REFUSE),
+    ("dots for entries", LABELS, "d:\n  k: v\n  ...", REFUSE),
+    ("address as a key", LABELS, "d:\n  k: v\n  https://example.org: w", REFUSE),
+    ("time as a key", LABELS, "d:\n  10:30: lunch", REFUSE),
+    ("time as a quoted key", LABELS, 'd:\n  "10:30": lunch', {"d": {"10:30": "lunch"}}),
+    ("time as a value", LABELS, "d:\n  at: 10:30\n  to:11:00", {"d": {"at": "10:30", "to": "11:00"}}),
+    ("unreadable key", LABELS, 'd:\n  k: v\n  5" nail: w', REFUSE),
+    ("half a pair in a key", LABELS, r'd: {"\ud83d": "v"}', REFUSE),
+    ("object inside a string", LABELS, r'd: "{\"k\": \"v\"}"', {"d": {"k": "v"}}),
+    ("list inside a string", WORDS, r'l: "[\"a\"]"', {"l": ["a"]}),
+    ("list inside a json string", WORDS, r'{"l": "[\"a\", 1]"}', {"l": ["a", "1"]}),
+    ("json as text where text can stand", {"a": str | dict[str, int]}, 'a: "{}"', {"a": "{}"}),
+    ("row in braces", CONTACTS, "c[N]{name,phone}:\n  {Ana,5}", REFUSE),
+    ("row in brackets", CONTACTS, "c[N]{name,phone}:\n  [Ana,5]", REFUSE),
+    ("row in angle brackets", CONTACTS, "c[N]{name,phone}:\n  <Ana,5>", REFUSE),
+    ("dots in every cell", CONTACTS, "c[N]{name,phone}:\n  Ana,5\n  ...,...", REFUSE),
+    ("a rule under the header", CONTACTS, "c[N]{name,phone}:\n  ---,---\n  Ana,5", REFUSE),
+    ("header as a row in capitals", CONTACTS, "c[N]{name,phone}:\n  Name,Phone\n  Ana,x", REFUSE),
+    ("comment among rows", CONTACTS, "c[N]{name,phone}:\n  Ana,x\n  # more, later", REFUSE),
+    ("thousands in a list", {"a": list[int]}, "a[N]: 250,1,000", REFUSE),
+    ("padded numbers", {"a": list[int]}, "a[N]: 001,002", {"a": [1, 2]}),
+    ("codes that look like thousands", WORDS, "l[N]: 1,000", {"l": ["1", "000"]}),
+    ("escape or folder", TEXT, r'a: "C:\Users\r2"', REFUSE),
+    ("one backslash or two", TEXT, r'a: "\\host\share"', REFUSE),
+    ("formula in json", TEXT, r'{"a": "\frac12 \(x\)"}', {"a": r"\frac12 \(x\)"}),
+    ("two fields on a line", NOTE, 'a: "yes", first_name: Ana', REFUSE),
     ("empty list or null", {"a": list[Line] | None}, "a:", REFUSE),
 ]
 ALL_CASES = CASES + MORE_CASES
@@ -201,6 +230,25 @@ def test_records_read_alike_on_the_fast_and_the_general_path(first, number, last
             return str(error)
 
     assert outcome("") == outcome("\n\n")
+
+
+@pytest.mark.parametrize("text", ["Sorry, I can't.", "cities[2]: Oslo,Cairo", "", "<think>hm</think>"])
+def test_a_reply_that_is_a_list_of_text_needs_its_header(text):
+    with pytest.raises(ReplyError):
+        ReplyFormat(list[str]).read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Here it is.\nname: Ana", "line 1: 'Here it is.' belongs to no field"),
+        ("contact:\n  name: Ana", "line 1: unexpected field 'contact'; the fields are name, phone"),
+    ],
+)
+def test_an_error_blames_the_line_that_is_wrong(text, message):
+    with pytest.raises(ReplyError) as caught:
+        ReplyFormat(Contact).read(text)
+    assert str(caught.value) == message
 
 
 def test_a_json_reply_that_is_one_string_has_the_escapes_of_json():

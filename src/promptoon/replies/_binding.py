@@ -1,7 +1,9 @@
 """Applies a shape to what a reply says, giving the data that Pydantic validates."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Final
 
 from pydantic import ValidationError
@@ -10,6 +12,7 @@ from promptoon.replies._errors import ReplyError, excerpt, format_path
 from promptoon.replies._nodes import Array, Node, Object, Table, Text, Token, check_depth, line_of
 from promptoon.replies._placeholders import Placeholders
 from promptoon.replies._plain import plain_column
+from promptoon.replies._rows import check_row, repeats_header
 from promptoon.replies._scalars import NOTHING, plain_value, read_choice, read_scalar
 from promptoon.replies._shape import (
     Anything,
@@ -28,7 +31,7 @@ from promptoon.replies._shape import (
     is_primitive,
     sole_branch,
 )
-from promptoon.replies._tokens import QUOTED, cells, parse_brackets, parse_cells, unquote
+from promptoon.replies._tokens import QUOTED, cells, parse_brackets, parse_cells, parse_json, unquote
 from promptoon.replies._wording import type_words
 from promptoon.toon._syntax import Fields, find_unquoted
 
@@ -37,6 +40,7 @@ Path = tuple[str | int, ...]
 _ANY: Final = Anything()
 _ANY_LIST: Final = Items(_ANY)
 _ANY_MAP: Final = Map(Scalar("text"), _ANY)
+_THOUSANDS: Final = re.compile(r"-?[1-9][0-9]{0,2},0[0-9]{2}(?:\.[0-9]+)?")
 
 
 @dataclass
@@ -65,6 +69,8 @@ class Binder:
             node = self._opened(node, shape)
         if isinstance(shape, Union):
             return self._union(node, shape, path)
+        if isinstance(node, Token | Text) and not isinstance(shape, Anything):
+            node = self._unwrapped(node)
         if isinstance(node, Table):
             if (rows := self._flat_table(node, shape, path)) is not None:
                 return rows
@@ -76,7 +82,7 @@ class Binder:
                 return plain_value(*self._text(node))
             shape = _ANY_MAP if isinstance(node, Object) else _ANY_LIST
         if isinstance(shape, Items):
-            return self._items(self._as_array(node, shape), shape, path)
+            return self._items(self._as_array(node, shape, path), shape, path)
         if isinstance(shape, Record) and shape.positional and isinstance(node, Array):
             return self._items(node, Items(None, tuple(each.shape for each in shape.fields)), path)
         if isinstance(node, Object):
@@ -95,6 +101,16 @@ class Binder:
         if token.raw != "[]":
             self.departures.append((token.line, "a value in JSON or in brackets"))
         return node
+
+    def _unwrapped(self, node: Token | Text) -> Node:
+        """The object or list that a string holds as JSON, where no string can stand."""
+        if isinstance(node, Token) and not QUOTED.fullmatch(node.raw):
+            return node
+        text = unquote(node.raw)[0] if isinstance(node, Token) else "\n".join(node.lines)
+        if not text.startswith(("[", "{")):
+            return node
+        self.departures.append((node.line, "JSON inside a string"))
+        return parse_json(text, node.line)
 
     def _mismatch(self, node: Node, shape: Shape) -> ReplyError:
         if isinstance(node, Token | Text):
@@ -131,14 +147,17 @@ class Binder:
             self.departures.append((node.line, f"{excerpt(text)} read as {type_words(shape)}"))
         return value
 
-    def _as_array(self, node: Node, shape: Items) -> Array:
+    def _as_array(self, node: Node, shape: Items, path: Path) -> Array:
         if isinstance(node, Array):
             return node
-        if isinstance(node, Object) and not node.entries and node.count is None:
+        if path and isinstance(node, Object) and not node.entries and node.count is None:
             self.departures.append((node.line, "nothing read as an empty list"))
             return Array(node.line)
         is_flat = all(map(is_primitive, shape.members))
         if isinstance(node, Token) and is_flat and node.raw.strip('"').lower() not in ("", "-", *NOTHING):
+            # With no key before it, any sentence would pass for a list of text.
+            if not path and any(is_kind(kind, "text") for each in shape.members for kind in branches(each)):
+                raise ReplyError(f"expected a list that starts with [N]:, got {excerpt(node.raw)}")
             if QUOTED.fullmatch(node.raw) and "," in node.raw:
                 raise ReplyError(f"{excerpt(node.raw)} could be one item or several; write [N] after the key")
             self.departures.append((node.line, "a list with no header"))
@@ -148,10 +167,16 @@ class Binder:
     def _items(self, node: Array, shape: Items, path: Path) -> list[object]:
         if shape.item is None and len(node.items) > len(shape.fixed):
             raise ReplyError(f"expected {len(shape.fixed)} values, got {len(node.items)}")
-        return [
+        data = [
             self.item(item, shape.at(index) or _ANY, (*path, index), counted=node.count is not None)
             for index, item in enumerate(node.items)
         ]
+        for (one, other), value in zip(pairwise(node.items), data[1:], strict=True):
+            if isinstance(value, str) or not (isinstance(one, Token) and isinstance(other, Token)):
+                continue
+            if one.line == other.line and _THOUSANDS.fullmatch(pair := f"{one.raw},{other.raw}"):
+                raise ReplyError(f"{pair} could be one number or two; write no commas in a number")
+        return data
 
     def item(self, item: Node, shape: Shape, path: Path, *, counted: bool) -> object:
         if not counted and isinstance(item, Token) and item.raw in ("...", "…"):
@@ -278,11 +303,7 @@ class Binder:
             self.departures.append((table.line, "a dash before a row"))
             row = row[2:]
         values = cells(row, table.delimiter)
-        if table.count is None and (row in ("...", "…") or (values == names and not table.keyed)):
-            raise ReplyError(f"{excerpt(row)} is a placeholder from the layout; write only real rows")
-        if len(values) != len(names):
-            advice = "; put text that holds a comma in quotes" if len(values) > len(names) else ""
-            raise ReplyError(f"expected {len(names)} values ({','.join(names)}), got {len(values)}{advice}")
+        check_row(row, values, names, table)
         return key, values
 
     def _flat_table(self, table: Table, shape: Shape, path: Path) -> list[dict[Any, object]] | None:
@@ -298,7 +319,7 @@ class Binder:
             rows = [cells(row, delimiter) if '"' in row else row.split(delimiter) for row in table.rows]
         except ReplyError:
             return None
-        if set(map(len, rows)) != {len(names)} or names in rows:
+        if set(map(len, rows)) != {len(names)} or repeats_header(table.rows, names, delimiter):
             return None
         found = [
             plain_column(column, each.shape)

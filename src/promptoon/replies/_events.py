@@ -100,10 +100,11 @@ class Events:
     def item(self, progress: Progress, node: Node) -> None:
         if not (shape := progress.listed and progress.listed.at(progress.items)):
             raise ReplyError("too many values")
-        self._item(progress, validated(self.binder.item(node, shape, (), counted=False), node, shape, ()))
+        data = self.binder.item(node, shape, (*progress.path, progress.items), counted=False)
+        self._item(progress, validated(data, node, shape, ()))
 
     def complete(self, progress: Progress, node: Node) -> None:
-        data = self.binder.data(node, progress.shape, ())
+        data = self.binder.data(node, progress.shape, progress.path)
         self._complete(progress, data, validated(data, node, progress.shape, ()))
 
     def finish(self, reading: Reading) -> None:

@@ -18,6 +18,7 @@ from promptoon.replies._tokens import (
     QUOTED_BODY,
     Head,
     bracket_balance,
+    check_free_key,
     decode_escapes,
     parse_cells,
     parse_head,
@@ -32,7 +33,6 @@ _BULLET: Final = re.compile(r"-(?: +|$)")
 _OTHER_MARKER: Final = re.compile(r"(?:[0-9]+[.)]|[*•+#]+) ")
 _FENCE: Final = re.compile(r"(`{3,})[^`]*")
 _QUOTE_END: Final = re.compile(f'{QUOTED_BODY}"')
-_NAME: Final = re.compile(r"[^\W\d][\w.-]*|[a-z_]\w*(?: [a-z]\w*){1,2}")
 _BLOCK_MARKS: Final = ("|", "|-", "|+")
 
 
@@ -73,10 +73,12 @@ class Outline:
             node = yield from self._collection(head, root)
         elif _BULLET.match(content) and root.holds(Items):
             node = yield from self._items(None, root, indent)
-        elif _BULLET.match(content) and root.holds(Record) and not root.holds_text:
+        elif _BULLET.match(content) and root.holds(Map, Record) and not root.holds_text:
             node = yield from self._dashed_fields(root, indent)
         elif head and head.key is not None and root.holds(Map, Record):
             node = yield from self._object(root, self.top)
+        elif content[0] not in '[{"' and all(isinstance(each, Map | Record) for each in root.shapes):
+            raise self._stray(content)
         else:
             self._at += 1
             node = yield from self._inline(content, root)
@@ -113,7 +115,9 @@ class Outline:
         return None
 
     def _stray(self, content: str) -> ReplyError:
-        problem = "is not indented as in the layout" if self._is_field(content) else "belongs to no field"
+        problem = (
+            "is not indented as in the layout" if self._names.is_field(content) else "belongs to no field"
+        )
         return ReplyError(f"{excerpt(content)} {problem}", line=self._number)
 
     def _watch(self, node: Node, slot: Slot) -> None:
@@ -127,18 +131,20 @@ class Outline:
             head = parse_head(found[1])
             if found[0] > slot.indent or not head or head.key is None:
                 raise self._stray(found[1])
+            if (child := slot.child(head.key, slot.indent)).any_key:
+                check_free_key(found[1], self._number)
             if node is self.top:
                 self.key = head.key
             self._at += 1
-            node.entries.append((head.key, (yield from self._value(head, slot.child(head.key, slot.indent)))))
+            node.entries.append((head.key, (yield from self._value(head, child))))
             if node is self.top:
                 self.growing = self.margin = None
         return node
 
     def _dashed_fields(self, slot: Slot, indent: int) -> Pausing[Object]:
-        """A record written as a list, one field to an item."""
+        """A record or dict written as a list, one field to an item."""
         node = Object(self._number)
-        self.departures.append((node.line, "dashes before a record's fields"))
+        self.departures.append((node.line, "dashes before fields"))
         while (found := (yield from self._peek())) and found[0] == indent:
             if not (bullet := _BULLET.match(found[1])):
                 break
@@ -162,13 +168,15 @@ class Outline:
             return (yield from self._inline(rest, slot))
         line = self._number - 1
         indent, content = (yield from self._peek()) or (-1, "")
-        if indent >= slot.indent and _BULLET.match(content) and slot.holds(Items):
+        dashed = indent >= slot.indent and _BULLET.match(content)
+        if dashed and slot.holds(Items):
             return (yield from self._items(None, slot, indent))
-        if indent >= slot.indent and _BULLET.match(content) and slot.holds(Record) and not slot.holds_text:
+        if dashed and slot.holds(Map, Record) and not slot.holds_text:
             return (yield from self._dashed_fields(slot, indent))
         if indent > slot.indent:
             below = Slot(slot.shapes, indent, slot.depth)
-            if slot.holds(Map, Record) and (inner := parse_head(content)) and inner.key is not None:
+            inner = parse_head(content)
+            if inner and inner.key is not None and (slot.holds(Map, Record) or not slot.shapes):
                 return (yield from self._object(below, Object(line)))
             if content[0] == '"' or (content[0] in "[{" and slot.holds(Items, Map, Record)):
                 return (yield from self._next_line(content, slot))
@@ -182,7 +190,7 @@ class Outline:
         return Object(line)
 
     def _next_line(self, content: str, slot: Slot) -> Pausing[Node]:
-        if self._is_field(content):
+        if self._names.is_field(content):
             raise self._stray(content)
         self.departures.append((self._number, "a value on the line after its key"))
         self._at += 1
@@ -245,7 +253,8 @@ class Outline:
             if content and margin is None:
                 block &= indent > slot.indent
             if content and not fence:
-                if indent < slot.indent + block or (not block and self._is_field(content, slot.any_key)):
+                is_next = slot.is_sibling(content, indent) or self._names.is_field(content, slot.any_key)
+                if indent < slot.indent + block or (is_next and not block):
                     break
                 margin = indent if margin is None else margin
             fence = "" if block else _after(content, fence)
@@ -276,16 +285,6 @@ class Outline:
             index += 1
         self._no_fence_closes = True
         return ""
-
-    def _is_field(self, content: str, any_key: bool = False) -> bool:
-        """Whether a line could be meant as a field, so that it can't be taken for text."""
-        if not (head := parse_head(content)) or head.key is None:
-            return False
-        if head.key in self._names:
-            return True
-        if head.rest.startswith(("/", "\\", ":")):
-            return False
-        return any_key or content[0] == '"' or bool(_NAME.fullmatch(head.key))
 
     def _collection(self, head: Head, slot: Slot) -> Pausing[Node]:
         line, rest = self._number - 1, head.rest.strip(" ")
@@ -359,7 +358,9 @@ class Outline:
             elif dashed:
                 break
             elif (
-                _OTHER_MARKER.match(found[1]) or self._is_field(found[1]) or find_unquoted(found[1], ",") >= 0
+                _OTHER_MARKER.match(found[1])
+                or self._names.is_field(found[1])
+                or find_unquoted(found[1], ",") >= 0
             ):
                 raise ReplyError(f"start the list item {excerpt(found[1])} with '- '", line=self._number)
             else:

@@ -11,7 +11,7 @@ from typing import Any, Final
 from promptoon.replies._shape import Choice, Record, Scalar, Shape, is_nullable, sole_branch
 
 _UNUSUAL: Final = r'"\\<&\n'
-_NOT_TEXT: Final = r"[-. \t…\[{]|(?:null|true|false|[0-9.eE+-]+)(?:\n|\Z)"
+_NOT_TEXT: Final = r"[-. \t…\[{]|# |(?:null|true|false|[0-9.eE+-]+)(?:\n|\Z)"
 _TEXT: Final = rf'"[^{_UNUSUAL}]*"|(?!{_NOT_TEXT})[^{_UNUSUAL}]+(?<! )'
 _INTEGER: Final = r"-?(?:0|[1-9][0-9]{0,17})"
 

@@ -1,8 +1,31 @@
 """Tells a table's rows from the other lines that models write under its header."""
 
+import re
+from typing import Final
+
+from promptoon.replies._errors import ReplyError, excerpt
 from promptoon.replies._nodes import Table
 from promptoon.replies._tokens import Head, parse_head
 from promptoon.toon._syntax import find_unquoted, split_cells
+
+_FILLER: Final = re.compile(r"\.\.\.|…|-{3,}")
+_WRAPPED_OR_COMMENT: Final = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}|<[^<>,]*,[^<>]*>|# .*")
+
+
+def repeats_header(rows: list[str], names: list[str], delimiter: str) -> bool:
+    return delimiter.join(names).casefold() in map(str.casefold, rows)
+
+
+def check_row(row: str, values: list[str], names: list[str], table: Table) -> None:
+    """Refuses a line that isn't exactly one row of real values."""
+    is_header = not table.keyed and repeats_header([table.delimiter.join(values)], names, table.delimiter)
+    if table.count is None and (is_header or all(map(_FILLER.fullmatch, values))):
+        raise ReplyError(f"{excerpt(row)} is a placeholder from the layout; write only real rows")
+    if _WRAPPED_OR_COMMENT.fullmatch(row):
+        raise ReplyError(f"expected only the values {','.join(names)}, got {excerpt(row)}")
+    if len(values) != len(names):
+        advice = "; put text that holds a comma in quotes" if len(values) > len(names) else ""
+        raise ReplyError(f"expected {len(names)} values ({','.join(names)}), got {len(values)}{advice}")
 
 
 def is_row(line: str, table: Table) -> bool:

@@ -1,8 +1,13 @@
 """What the outline needs to know of a shape: which keys are fields, and what may stand at a place."""
 
+import re
 from dataclasses import dataclass
+from typing import Final
 
 from promptoon.replies._shape import Anything, Items, Map, Record, Shape, branches, is_kind, walk
+from promptoon.replies._tokens import parse_head
+
+_NAME: Final = re.compile(r"[^\W\d][\w.-]*|[a-z_]\w*(?: [a-z]\w*){1,2}")
 
 
 def _letters(key: str) -> str:
@@ -22,6 +27,16 @@ class Names:
     def __contains__(self, key: str) -> bool:
         return key.casefold() in self._exact or _letters(key) in self._near
 
+    def is_field(self, line: str, any_key: bool = False) -> bool:
+        """Whether a line could be meant as a field, so that it can't be taken for text."""
+        if not (head := parse_head(line)) or head.key is None:
+            return False
+        if head.key in self:
+            return True
+        if head.rest.startswith(("/", "\\", ":")):
+            return False
+        return any_key or line[0] == '"' or bool(_NAME.fullmatch(head.key))
+
 
 @dataclass(frozen=True, slots=True)
 class Slot:
@@ -38,6 +53,10 @@ class Slot:
     @property
     def holds_text(self) -> bool:
         return self.holds() or any(is_kind(shape, "text") for shape in self.shapes)
+
+    def is_sibling(self, line: str, indent: int) -> bool:
+        """Whether a line stands for a dict's next entry, even if it can't be read as one."""
+        return self.any_key and indent == self.indent and (":" in line or line in ("...", "…"))
 
     def child(self, step: str | int, indent: int) -> "Slot":
         found: list[Shape | None] = []

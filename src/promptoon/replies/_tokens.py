@@ -21,12 +21,14 @@ _HEAD: Final = re.compile(
 )
 _ESCAPE: Final = re.compile(
     r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
-    r'|(?P<wordlike>\\[nrt](?=[a-z]))|(?P<known>\\[nrt"\\]|\\u[0-9a-fA-F]{4})|(?P<unknown>\\.)',
+    r'|(?P<doubtful>\\[nrt](?=[a-z0-9_])|\\\\)|(?P<known>\\[nrt"]|\\u[0-9a-fA-F]{4})|(?P<unknown>\\.)',
     re.DOTALL,
 )
 _BRACKET: Final = re.compile(rf'"{QUOTED_BODY}"?|[\[\]{{}}]')
 _SURROGATE: Final = re.compile("[\ud800-\udfff]")
-_AFTER_A_QUOTATION: Final = re.compile(r"(?![ ,;]*(?:#|//))\W*\w")
+_AFTER_A_QUOTATION: Final = re.compile(r"(?![ ,;]*(?:#|//)|[,;] *\w+:)\W*\w")
+# A bullet or a comment, or a key such as `10:30` or a URL that would be cut at its own colon.
+_UNCLEAR_KEY: Final = re.compile(r'[-#] |[^":\[{]*:(?:[/\\:]|[^\s"\[{]+:(?:\s|$))')
 
 
 @dataclass(slots=True)
@@ -65,6 +67,12 @@ def parse_head(content: str) -> Head | None:
     )
 
 
+def check_free_key(content: str, line: int) -> None:
+    """Where any key is allowed, no list of fields will catch one that was misread."""
+    if _UNCLEAR_KEY.match(content):
+        raise ReplyError(f"the key of {excerpt(content)} is unclear; put it in quotes", line=line)
+
+
 def decode_escapes(body: str) -> str:
     """The inside of a quoted string. A backslash that starts no escape is a backslash."""
     if "\\" not in body:
@@ -81,7 +89,7 @@ def decode_escapes(body: str) -> str:
         text = _ESCAPE.sub(decode, body)
     except ValueError:
         raise ReplyError("an escape gives half of a surrogate pair") from None
-    if {"unknown", "wordlike"} <= kinds:
+    if {"unknown", "doubtful"} <= kinds:
         # As in "C:\dir\new" or "\(a \times b\)": the writer wasn't escaping, so \n may be no line break.
         raise ReplyError(r"some backslashes here are escapes and some aren't; write each backslash as \\")
     return text
@@ -156,14 +164,17 @@ def parse_json(text: str, line: int | None) -> Node:
     def constant(raw: str) -> None:
         raise ReplyError(f"{raw} isn't a JSON value", line=inner)
 
+    def whole(string: str) -> str:
+        if _SURROGATE.search(string):
+            raise ReplyError("an escape gives half of a surrogate pair", line=inner)
+        return string
+
     def node(data: object, depth: int) -> Node:
         check_depth(depth, inner)
         if isinstance(data, str):
-            if _SURROGATE.search(data):
-                raise ReplyError("an escape gives half of a surrogate pair", line=inner)
-            return Text([data], inner)
+            return Text([whole(data)], inner)
         if isinstance(data, tuple):
-            return Object(inner, [(key, node(value, depth + 1)) for key, value in data])
+            return Object(inner, [(whole(key), node(value, depth + 1)) for key, value in data])
         if isinstance(data, list):
             return Array(inner, [node(item, depth + 1) for item in data])
         return data if isinstance(data, Token) else token(json.dumps(data))

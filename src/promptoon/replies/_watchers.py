@@ -1,6 +1,5 @@
 """Follow a reply as it arrives, in TOON or in JSON, and offer each part as soon as it is certain."""
 
-import json
 import re
 from collections.abc import Callable
 from typing import Final
@@ -12,8 +11,9 @@ from promptoon.replies._reader import Reader
 from promptoon.replies._tokens import QUOTED, decode_escapes, parse_head, parse_json
 
 _HEX: Final = "[0-9a-fA-F]"
+# The text waits at an escape that only JSON has: a stray backslash later on would make it none.
 _WHOLE_ESCAPES: Final = re.compile(
-    rf'(?:[^"\\\r]+|\\[^u]|\\u[dD][89abAB]{_HEX}{{2}}\\u{_HEX}{{4}}|\\u(?![dD][89abAB]){_HEX}{{4}}'
+    rf'(?:[^"\\\r]+|\\[^ubf/]|\\u[dD][89abAB]{_HEX}{{2}}\\u{_HEX}{{4}}|\\u(?![dD][89abAB]){_HEX}{{4}}'
     rf"|\\u(?={_HEX}{{0,3}}[^0-9a-fA-F]))*"
 )
 _LONGEST_ESCAPE: Final = 12
@@ -30,7 +30,7 @@ def _skip(piece: str) -> None:
     pass
 
 
-def _quoted(events: Events, progress: Progress, decode: Callable[[str], str]) -> Passage:
+def _quoted(events: Events, progress: Progress) -> Passage:
     """Takes the inside of a quoted string, piece by piece."""
     pending = ""
 
@@ -38,7 +38,7 @@ def _quoted(events: Events, progress: Progress, decode: Callable[[str], str]) ->
         nonlocal pending
         if len(pending) < _LONGEST_ESCAPE and (match := _WHOLE_ESCAPES.match(text := pending + piece)):
             pending = text[match.end() :]
-            events.text(progress, decode(match[0]))
+            events.text(progress, decode_escapes(match[0]))
 
     return take
 
@@ -140,7 +140,7 @@ class ToonWatcher:
     def _first_line(self, progress: Progress, rest: str) -> None:
         if rest.startswith('"'):
             if len(rest) > _QUOTATION and not QUOTED.match(rest):
-                self._passage = _quoted(self._events, progress, decode_escapes)
+                self._passage = _quoted(self._events, progress)
                 self._passage(rest[1:])
         elif not rest.startswith(("<", "|")) and not "null".startswith(rest.rstrip(" \t\r")):
             self._passage = _unquoted(self._events, progress)
@@ -170,7 +170,7 @@ class JsonWatcher:
                 self._in_string = char == '"'
                 self._unit.append(char)
         if self._in_string and self._progress and self._progress.is_text and self._unit[0] == '"':
-            self._passage = self._passage or _quoted(self._events, self._progress, _decode_json)
+            self._passage = self._passage or _quoted(self._events, self._progress)
             self._passage("".join(self._unit[max(1, self._passed) :]))
             self._passed = len(self._unit)
 
@@ -205,10 +205,3 @@ class JsonWatcher:
 
     def _take(self) -> Node:
         return parse_json("".join(self._unit), None)
-
-
-def _decode_json(body: str) -> str:
-    try:
-        return str(json.loads(f'"{body}"', strict=False))
-    except json.JSONDecodeError:
-        return decode_escapes(body)

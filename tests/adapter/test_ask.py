@@ -147,3 +147,20 @@ def test_mistakes_are_named_before_any_call(server, lm):
     with pytest.raises(PromptError):
         ask(Prompt.empty, int, lm=lm)
     assert not server.requests
+
+
+@pytest.mark.parametrize(
+    ("name", "own"),
+    [
+        ("llama.cpp", {"json_schema": {"type": "integer"}}),
+        ("llama.cpp", {"grammar": 'root ::= "1"'}),
+        ("vllm", {"structured_outputs": {"regex": "1"}}),
+        ("vllm", {"response_format": {"type": "json_object"}}),
+        ("sglang", {"regex": "1"}),
+    ],
+)
+def test_the_users_own_constraint_is_the_only_one_sent(server, lm, name, own):
+    server.reply("1")
+    assert ask(WHO, int, lm=lm, grammar=name, extra_body=own) == 1
+    [body] = server.requests
+    assert {key: body[key] for key in body.keys() - {"model", "messages"}} == own

@@ -208,3 +208,31 @@ def test_a_demo_with_no_readable_answer_is_not_shown_as_one():
     body = request(signature({"a": str, "n": int}, q=str), {"q": "?"}, [{"q": "x", "a": "y"}])
     assert texts(body, "assistant") == []
     assert texts(body)[1].endswith("q: x\na: y")
+
+
+@pytest.mark.parametrize("kind", [Untrusted[list], list[dict[str, Untrusted[str]]]])
+def test_pairs_in_an_untrusted_history_are_fenced(kind):
+    body = request(signature(history=kind, q=str), {"history": [{"user": "<b>"}], "q": "?"})
+    assert fence_ids(body) == ["u1"]
+    assert "<b>" not in "".join(texts(body))
+
+
+def test_a_history_object_can_hold_pairs():
+    history = dspy.History(messages=[{"user": "Hi", "assistant": "Hello"}])
+    body = request(signature(chat=dspy.History, q=str), {"chat": history, "q": "?"})
+    assert texts(body)[1:3] == ["Hi", "Hello"]
+
+
+@pytest.mark.parametrize("value", [{"tool_calls": [1]}, {"tool_calls": [], "total": 2}])
+def test_a_dict_is_not_taken_for_tool_calls_by_one_key(value):
+    sig = signature({"a": dict}, q=str)
+    [answer] = texts(request(sig, {"q": "?"}, [{"q": "x", "a": value}]), "assistant")
+    assert ToonAdapter().parse(sig, answer) == {"a": value}
+
+
+@pytest.mark.parametrize(("value", "warns"), [("x", True), (Untrusted("x"), False)])
+def test_dspy_warns_of_a_plain_value_that_another_adapter_will_not_fence(server, capsys, value, warns):
+    server.reply("[[ ## a ## ]]\nyes")
+    with dspy.context(adapter=dspy.ChatAdapter()):
+        dspy.Predict(signature(q=Untrusted[str]))(q=value)
+    assert ("Type mismatch" in capsys.readouterr().err) == warns

@@ -1,6 +1,7 @@
 import asyncio
 import copy
 import pickle
+from datetime import date
 from typing import Literal
 
 import dspy
@@ -145,3 +146,10 @@ def test_a_request_can_be_inspected_as_dicts():
     messages = ToonAdapter().format(signature=Extract, demos=[], inputs={"text": "Ana is 31."})
     assert [message["role"] for message in messages] == ["system", "user"]
     assert (len(messages), messages[0]["content"]) == (2, "Extract the person.")
+
+
+def test_signatures_that_differ_only_in_the_order_of_a_union_are_kept_apart():
+    def read(kind):
+        return ToonAdapter().parse(dspy.Signature({"a": (kind, dspy.OutputField())}), "a: 2020-01-02")["a"]
+
+    assert (read(str | date), read(date | str)) == ("2020-01-02", date(2020, 1, 2))

@@ -188,3 +188,12 @@ def test_dummy_lm():
     with dspy.context(lm=DummyLM(answers, adapter=ToonAdapter())):
         result = dspy.ChainOfThought(sig)(q="?")
     assert (result.reasoning, result.people) == ("One,\ntwo.", [ANA])
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "value"),
+    [(str, "<Ana>", "<Ana>"), (list[str], '["a", "b"]', ["a", "b"]), (Person, ANA.model_dump_json(), ANA)],
+)
+def test_dummy_lm_takes_the_answers_that_it_takes_under_other_adapters(kind, given, value):
+    with dspy.context(lm=DummyLM([{"a": given}], adapter=ToonAdapter())):
+        assert dspy.Predict(dspy.Signature({"a": (kind, dspy.OutputField())}))().a == value

@@ -14,9 +14,10 @@ from promptoon.adapter._outputs import plain_output, reply_format
 from promptoon.adapter._servers import Grammar
 from promptoon.prompts._saved import revive
 from promptoon.replies import ReplyFormat
+from promptoon.replies._examples import toon_example
 from promptoon.replies._format import Counts, OutputFormat, check_option
 from promptoon.replies._reader import restorer
-from promptoon.toon._encoder import write
+from promptoon.replies._shape import Anything
 
 # DSPy's history code calls back into the `format_*` methods, which must share the request's writer.
 _WRITER: Final[ContextVar[Writer | None]] = ContextVar("promptoon_request", default=None)
@@ -164,7 +165,8 @@ class ToonAdapter(Caller):
         self, fields_with_values: Mapping[Any, object], role: str = "assistant"
     ) -> str:
         """The reply that `DummyLM` gives for these values."""
-        return write({field.name: plain_output(value) for field, value in fields_with_values.items()})
+        values = {field.name: plain_output(value) for field, value in fields_with_values.items()}
+        return toon_example(values, Anything(), exact_counts=True)
 
     def _reply_format(self, signature: Any) -> ReplyFormat[Values]:
         return reply_format(signature, self.counts, self.output_format)
@@ -174,13 +176,9 @@ class ToonAdapter(Caller):
 
     def _history(self, signature: Any, inputs: Values, writer: Writer) -> list[Any]:
         """Takes the conversation out of the inputs, and gives its messages."""
-        if name := _turns.legacy_history(signature, inputs):
-            turns = [
-                (role, turn[role])
-                for turn in inputs.pop(name)
-                for role in ("user", "assistant")
-                if role in turn
-            ]
+        if paired := _turns.paired_history(signature, inputs):
+            name, turns = paired
+            del inputs[name]
             return [_versions.message(role, writer.alone(text, name)) for role, text in turns]
         name = self._get_history_field_name(signature)
         if not name or (history := inputs.pop(name, None)) is None:

@@ -1,7 +1,5 @@
 """What a command line needs from DSPy: a model from its name, token counts, and errors in plain words."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
@@ -11,7 +9,7 @@ from typing import Any, Final
 
 import dspy
 
-from ._local import PREFIX, LocalLM
+from promptoon.adapter._local import PREFIX, LocalLM
 
 # DSPy has a class for each of these causes, but which failures get it depends on its version and the server.
 _NO_KEY: Final = re.compile(r"no API key|Missing credentials|Missing \w+ API Key")

@@ -1,12 +1,13 @@
 """A signature's output fields as one reply format, and values as replies in it."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any, Final, NamedTuple
 
 import dspy
 from dspy.adapters.types.citation import Citations
 from dspy.adapters.utils import annotation_allows_none
-from pydantic import AfterValidator, AliasChoices, Field
+from pydantic import AfterValidator, AliasChoices, Field, ValidationError
 from typing_extensions import NotRequired, TypedDict
 
 from promptoon.adapter._versions import original_name
@@ -57,7 +58,7 @@ class _Output(NamedTuple):
     default: Any
     default_factory: Any
     spelling: str
-    """Tells apart what compares equal, such as defaults of 1 and True."""
+    """Tells apart what compares equal, such as defaults of 1 and True, or choices in another order."""
 
 
 def description(info: Any) -> str:
@@ -77,7 +78,7 @@ def reply_format(signature: Any, counts: Counts, output_format: OutputFormat) ->
             info.discriminator,
             info.default,
             info.default_factory,
-            repr(info.default),
+            repr((info.annotation, info.default)),
         )
         for name, info in signature.output_fields.items()
     )
@@ -111,10 +112,17 @@ def _cached_format(outputs: _Key, counts: Counts, output_format: OutputFormat) -
     return _SignatureFormat(record, counts=counts, output_format=output_format)
 
 
+def revive_tool_calls(value: object) -> Any:
+    """Saved tool calls as the object that they were, and any other value as it is."""
+    if isinstance(value, dict) and "tool_calls" in value and value.keys() <= {*dspy.ToolCalls.model_fields}:
+        with suppress(ValidationError):
+            return dspy.ToolCalls.model_validate(value)
+    return value
+
+
 def plain_output(value: object) -> object:
     """An output's value as plain data, in the form that the layout asks for."""
-    if isinstance(value, dict) and isinstance(value.get("tool_calls"), list):
-        value = dspy.ToolCalls.model_validate(value)
+    value = revive_tool_calls(value)
     if isinstance(value, dspy.ToolCalls):
         value = [{"name": call.name, "args": call.args} for call in value.tool_calls]
     elif isinstance(value, Citations):

@@ -5,6 +5,7 @@ import logging
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
+import dspy
 from pydantic import BaseModel
 from typing_extensions import is_typeddict
 
@@ -12,10 +13,14 @@ from promptoon.prompts import Untrusted
 
 
 def _is_fair_warning(record: logging.LogRecord) -> bool:
-    """DSPy can't check a value against `Untrusted[T]`, and would warn of a mismatch on every call."""
+    """DSPy can't check a value against `Untrusted[T]`, and would warn of a mismatch on every call.
+
+    The warning stays for a plain value under another adapter, which sends it with no fence.
+    """
     arguments = record.args if isinstance(record.args, tuple) else ()
-    is_about_trust = any(isinstance(each, Untrusted) or "Untrusted[" in str(each) for each in arguments[1:])
-    return not (str(record.msg).startswith("Type mismatch") and is_about_trust)
+    marks = ["Untrusted(", *(["Untrusted["] if hasattr(dspy.settings.adapter, "fence_tool_results") else [])]
+    is_fenced = any(mark in repr(each) for each in arguments[1:] for mark in marks)
+    return not (str(record.msg).startswith("Type mismatch") and is_fenced)
 
 
 logging.getLogger("dspy.predict.predict").addFilter(_is_fair_warning)

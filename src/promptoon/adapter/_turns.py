@@ -10,7 +10,7 @@ from dspy.adapters.types.tool import ToolCallResults
 from dspy.adapters.utils import get_annotation_name
 
 from promptoon.adapter._inputs import Writer
-from promptoon.adapter._outputs import description, plain_output
+from promptoon.adapter._outputs import description, plain_output, revive_tool_calls
 from promptoon.adapter._trust import distrust
 from promptoon.adapter._versions import original_name
 from promptoon.prompts import Untrusted
@@ -21,6 +21,7 @@ from promptoon.replies._shape import Record, is_kind, sole_branch, walk
 
 _OBSERVATION: Final = re.compile(r"observation_\d+")
 _NOT_SHOWN: Final = "(not shown)"
+_ROLES: Final = ("user", "assistant")
 
 
 class Rendered(str):
@@ -122,15 +123,21 @@ def demo_turns(
     return inputs, outputs, text
 
 
-def legacy_history(signature: Any, inputs: Mapping[str, Any]) -> str | None:
-    """The input that holds a conversation as a list of user and assistant pairs."""
+def paired_history(signature: Any, inputs: Mapping[str, Any]) -> tuple[str, list[tuple[str, object]]] | None:
+    """The input that holds a conversation as user and assistant pairs, and each turn's role and content."""
     for name, info in signature.input_fields.items():
-        turns = inputs.get(name)
-        if not isinstance(turns, list) or (name != "history" and info.annotation is not dspy.History):
+        if name != "history" and info.annotation is not dspy.History:
             continue
-        if all(isinstance(turn, dict) and turn and turn.keys() <= {"user", "assistant"} for turn in turns):
-            return str(name)
+        pairs: Any = distrust(inputs.get(name), info.annotation)
+        if isinstance(pairs, dspy.History) and signature.fields.keys().isdisjoint(_ROLES):
+            pairs = pairs.messages
+        if isinstance(pairs, list) and all(map(_is_pair, pairs)):
+            return name, [(role, revive(pair[role])) for pair in pairs for role in _ROLES if role in pair]
     return None
+
+
+def _is_pair(entry: object) -> bool:
+    return isinstance(entry, dict) and bool(entry) and entry.keys() <= {*_ROLES}
 
 
 def with_held_results(
@@ -139,9 +146,8 @@ def with_held_results(
     """A history entry whose tool results are held back, and the parts to fill from each result's value."""
     pending: list[tuple[list[Any], object]] = []
     entry = dict(entry)
-    for name, value in entry.items():
-        if isinstance(value, dict) and "tool_calls" in value:
-            value = dspy.ToolCalls.model_validate(value)
+    for name, saved in entry.items():
+        value = revive_tool_calls(saved)
         if isinstance(value, dspy.ToolCalls) and value.tool_call_results is not None:
             results = []
             for result in ToolCallResults.model_validate(value.tool_call_results).tool_call_results:

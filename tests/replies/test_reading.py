@@ -2,12 +2,12 @@ import logging
 import pickle
 import textwrap
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel, Field, create_model
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, create_model
 
 from promptoon import ReplyError, ReplyFormat
 from tests.replies.cases import ANA, BEN, CASES, PEOPLE, REFUSE, TEXT, WORDS, Contact, Either, Line, Person
@@ -100,6 +100,21 @@ MORE_CASES = [
     ("time as a key", LABELS, "d:\n  10:30: lunch", REFUSE),
     ("time as a quoted key", LABELS, 'd:\n  "10:30": lunch', {"d": {"10:30": "lunch"}}),
     ("time as a value", LABELS, "d:\n  at: 10:30\n  to:11:00", {"d": {"at": "10:30", "to": "11:00"}}),
+    ("time as a row's key", {"d": dict[str, Contact]}, "d[N:]{name,phone}:\n  10:30: Ana,5", REFUSE),
+    (
+        "colons in any items",
+        {"a": Any},
+        "a:\n  - 10:30\n  - http://x\n  - k: 1",
+        {"a": ["10:30", "http://x", {"k": 1}]},
+    ),
+    ("tight field or text", {"a": Contact | str}, "a:\n  name:Ana", {"a": Contact(name="Ana")}),
+    ("validator that trips", {"a": Annotated[str, BeforeValidator(str.strip)]}, "a: null", REFUSE),
+    (
+        "validator that trips on plain text",
+        {"a": Annotated[str, AfterValidator({}.__getitem__)]},
+        "a: x",
+        REFUSE,
+    ),
     ("unreadable key", LABELS, 'd:\n  k: v\n  5" nail: w', REFUSE),
     ("half a pair in a key", LABELS, r'd: {"\ud83d": "v"}', REFUSE),
     ("object inside a string", LABELS, r'd: "{\"k\": \"v\"}"', {"d": {"k": "v"}}),

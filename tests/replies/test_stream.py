@@ -127,3 +127,11 @@ def test_text_sent_as_quoted_is_refused_if_the_quote_only_opened_it():
 
 def test_plain_text_streams():
     assert run(ReplyFormat(str), "<think>x</think>\n\nOne: two\n```\n", 2) == "One: two\n```"
+
+
+def test_an_extra_field_is_not_sent_as_more_of_the_text_above_it():
+    class Open(BaseModel, extra="allow"):
+        a: str
+
+    value = run(ReplyFormat(Open), "a: x\nnote: a line that goes on for a while", 1)
+    assert value == Open(a="x", note="a line that goes on for a while")

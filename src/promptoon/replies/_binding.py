@@ -31,7 +31,15 @@ from promptoon.replies._shape import (
     is_primitive,
     sole_branch,
 )
-from promptoon.replies._tokens import QUOTED, cells, parse_brackets, parse_cells, parse_json, unquote
+from promptoon.replies._tokens import (
+    QUOTED,
+    cells,
+    check_free_key,
+    parse_brackets,
+    parse_cells,
+    parse_json,
+    unquote,
+)
 from promptoon.replies._wording import type_words
 from promptoon.toon._syntax import Fields, find_unquoted
 
@@ -298,6 +306,7 @@ class Binder:
         if table.keyed:
             if (colon := find_unquoted(row, ":")) < 0:
                 raise ReplyError(f"expected a key and a colon before {excerpt(row)}")
+            check_free_key(row, None)
             key, row = unquote(row[:colon].rstrip(" "))[0], row[colon + 1 :].lstrip(" ")
         elif row.startswith("- "):
             self.departures.append((table.line, "a dash before a row"))
@@ -336,6 +345,10 @@ def validated(data: object, node: Node, shape: Shape, path: Path) -> Any:
         return shape.validate(data)
     except ValidationError as error:
         raise _explain(error, node, path) from error
+    except Exception as error:
+        # Pydantic lets most of a validator's exceptions through, such as a KeyError for a missing field.
+        cause = f"a validator failed on this value with {type(error).__name__}: {error}"
+        raise ReplyError(cause, line=node.line, path=format_path(path)) from error
 
 
 def _explain(error: ValidationError, node: Node, path: Path) -> ReplyError:

@@ -75,7 +75,7 @@ class Outline:
             node = yield from self._items(None, root, indent)
         elif _BULLET.match(content) and root.holds(Map, Record) and not root.holds_text:
             node = yield from self._dashed_fields(root, indent)
-        elif head and head.key is not None and root.holds(Map, Record):
+        elif root.opens_fields(head):
             node = yield from self._object(root, self.top)
         elif content[0] not in '[{"' and all(isinstance(each, Map | Record) for each in root.shapes):
             raise self._stray(content)
@@ -175,8 +175,7 @@ class Outline:
             return (yield from self._dashed_fields(slot, indent))
         if indent > slot.indent:
             below = Slot(slot.shapes, indent, slot.depth)
-            inner = parse_head(content)
-            if inner and inner.key is not None and (slot.holds(Map, Record) or not slot.shapes):
+            if slot.opens_fields(parse_head(content)):
                 return (yield from self._object(below, Object(line)))
             if content[0] == '"' or (content[0] in "[{" and slot.holds(Items, Map, Record)):
                 return (yield from self._next_line(content, slot))
@@ -246,7 +245,7 @@ class Outline:
         self._watch(node, slot)
         while True:
             self.verbatim = bool(fence)
-            self.margin = None if fence or block or self.growing is not node else margin
+            self.margin = None if fence or block or slot.any_key or self.growing is not node else margin
             if (line := (yield from self._line(self._at))) is None:
                 break
             content, indent = line.strip(BLANKS), indentation(line)
@@ -375,7 +374,7 @@ class Outline:
         content = line[dash + bullet_width :].rstrip(BLANKS)
         slot = parent.child(index, self._blank_out(bullet_width))
         head = parse_head(content)
-        if head and head.key is not None and (slot.holds(Map, Record) or not slot.holds_text):
+        if slot.opens_fields(head) or (head and head.key is not None and not slot.holds_text):
             return (yield from self._object(slot, Object(self._number)))
         self._at += 1
         if head and head.key is None:

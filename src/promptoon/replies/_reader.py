@@ -3,11 +3,10 @@
 import logging
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Final
-
-from pydantic import ValidationError
 
 from promptoon.replies._binding import Binder, validated
 from promptoon.replies._envelope import Envelope
@@ -95,10 +94,8 @@ class Reader:
 
     def _read(self, text: str, entities: Entities) -> Reading:
         if plain := self._plain_record(text):
-            try:
+            with suppress(Exception):  # The general path reports it, with its line.
                 return Reading(self.shape.validate(plain), plain)
-            except ValidationError:
-                pass  # The general path finds the line.
         envelope = Envelope(fenced=not self.is_text)
         body = envelope.feed(text) + envelope.close()
         binder = self.binder(entities)

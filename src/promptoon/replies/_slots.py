@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from promptoon.replies._shape import Anything, Items, Map, Record, Shape, branches, is_kind, walk
-from promptoon.replies._tokens import parse_head
+from promptoon.replies._tokens import Head, parse_head
 
 _NAME: Final = re.compile(r"[^\W\d][\w.-]*|[a-z_]\w*(?: [a-z]\w*){1,2}")
 
@@ -53,6 +53,15 @@ class Slot:
     @property
     def holds_text(self) -> bool:
         return self.holds() or any(is_kind(shape, "text") for shape in self.shapes)
+
+    def opens_fields(self, head: Head | None) -> bool:
+        """Whether a line that begins this value is its first field, rather than text with a colon."""
+        if head is None or head.key is None:
+            return False
+        if head.is_tight and self.holds_text:
+            return any(isinstance(shape, Record) and shape.find(head.key) for shape in self.shapes)
+        # An unexpected field has no shapes, and is read on so that the error can name it.
+        return self.holds(Map, Record) or not self.shapes
 
     def is_sibling(self, line: str, indent: int) -> bool:
         """Whether a line stands for a dict's next entry, even if it can't be read as one."""

@@ -42,6 +42,8 @@ class Head:
     delimiter: str
     fields: str | None
     rest: str
+    is_tight: bool
+    """Text follows a bare key's colon with no space, as in a time or a URL."""
 
 
 def parse_head(content: str) -> Head | None:
@@ -64,10 +66,11 @@ def parse_head(content: str) -> Head | None:
         delimiter=match["delimiter"] or ",",
         fields=match["fields"],
         rest=match["rest"],
+        is_tight=not is_header and content[0] != '"' and bool(match["rest"][:1].strip()),
     )
 
 
-def check_free_key(content: str, line: int) -> None:
+def check_free_key(content: str, line: int | None) -> None:
     """Where any key is allowed, no list of fields will catch one that was misread."""
     if _UNCLEAR_KEY.match(content):
         raise ReplyError(f"the key of {excerpt(content)} is unclear; put it in quotes", line=line)

@@ -2,23 +2,23 @@
 
 from enum import Enum
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 
-class Topic(Enum):
-    DAMAGE = "damaged goods"
-    DELAY = "late delivery"
-    BILLING = "billing error"
+class Category(Enum):
+    BILLING = "billing"
+    DELIVERY = "delivery"
+    DAMAGE = "damage"
     QUESTION = "product question"
 
 
-class Item(BaseModel):
-    quantity: int
-    product: str
+class Product(BaseModel):
+    name: str
+    sku: str
 
 
 class Ticket(BaseModel):
-    customer: str = Field(description="the sender's full name")
-    topic: Topic
+    customer: str
     order_number: str | None
-    items: list[Item]
+    category: Category
+    products: list[Product]

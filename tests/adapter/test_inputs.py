@@ -236,3 +236,9 @@ def test_dspy_warns_of_a_plain_value_that_another_adapter_will_not_fence(server,
     with dspy.context(adapter=dspy.ChatAdapter()):
         dspy.Predict(signature(q=Untrusted[str]))(q=value)
     assert ("Type mismatch" in capsys.readouterr().err) == warns
+
+
+def test_nan_and_infinities_do_not_turn_into_null():
+    values = [float("nan"), float("-inf"), Decimal("Infinity"), None]
+    *_, message = ToonAdapter().format(dspy.Signature("q: list -> a"), [], {"q": values})
+    assert message["content"].startswith('q[4]: nan,"-inf",Infinity,null\n')

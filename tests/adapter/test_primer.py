@@ -1,9 +1,12 @@
 import dspy
 import pytest
+from hypothesis import given, settings
 
 from promptoon import Prompt, ToonAdapter, Untrusted, ask, assistant, prompt, system
+from promptoon.adapter._ask import request_messages
 from tests.adapter.wire import texts
-from tests.replies.cases import ANA, Contact, Person
+from tests.replies.cases import ANA, Contact, Order, Person
+from tests.replies.generated import TYPES
 
 PEOPLE = dspy.Signature("q -> people: list[Person]", custom_types={"Person": Person})
 ROWS = "[N]{name,age}:\n  Ana,31"
@@ -14,20 +17,26 @@ def answers(messages):
 
 
 @pytest.mark.parametrize(
-    ("kind", "starts"),
+    ("kind", "shown"),
     [
         (int, []),
-        (list[str], []),
-        (Contact, ["pet:"]),
-        (list[Person], ["pets["]),
-        (list[Contact], ["pet:", "pets["]),
+        (Contact, ["pet:\n  name: Rex\n  breed: null\n  colour: null"]),
+        (list[int], ['pets[N]: Rex,"Tweety, Jr."']),
+        (list[Person], ['pets[N]{name,legs}:\n  Rex,4\n  "Tweety, Jr.",2']),
+        (list[Contact], ['phone: null\npets[N]{name,colour}:\n  Rex,brown\n  "Tweety, Jr.",yellow']),
+        (Order, ['owner: Ann\npets[N]{name,legs}:\n  Rex,4\n  "Tweety, Jr.",2']),
     ],
 )
-def test_only_the_examples_that_a_type_needs_are_sent(kind, starts):
+def test_the_example_is_shaped_like_the_reply(kind, shown):
     signature = dspy.Signature({"q": (str, dspy.InputField()), "a": (kind, dspy.OutputField())})
-    found = answers(ToonAdapter(primer=True).format(signature, [], {"q": "?"}))
-    assert len(found) == len(starts)
-    assert all(map(str.startswith, found, starts))
+    assert answers(ToonAdapter(primer=True).format(signature, [], {"q": "?"})) == shown
+
+
+@settings(max_examples=50)
+@given(TYPES)
+def test_any_type_gets_one_exchange_at_most(typed):
+    roles = [each["role"] for each in request_messages(prompt("?"), typed[0], primer=True)]
+    assert roles in (["user"], ["user", "assistant", "user"])
 
 
 @pytest.mark.parametrize(

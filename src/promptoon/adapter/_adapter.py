@@ -32,8 +32,8 @@ class ToonAdapter(Caller):
         retries: How often to send a refused reply back with its error.
         grammar: The server to send a grammar to: "llama.cpp", "vllm" or "sglang". By default only a
             `LocalLM` gets one, and with False nothing does.
-        primer: Show a small model worked examples of tables and nulls, unless there are demos or a
-            history. By default only a `LocalLM` gets them.
+        primer: Show a small model a worked example of lists and nulls, unless there are demos or a
+            history. By default only a `LocalLM` gets one.
         counts: As in `ReplyFormat`.
         output_format: "json" asks for JSON replies, and keeps TOON inputs.
         input_format: "auto" writes each input as TOON or compact JSON, whichever is smaller.

@@ -62,7 +62,7 @@ class Writer:
     def _render(self, value: object, name: str, *, as_json: bool = False) -> list[Piece]:
         token = _WRITER.set(self)
         try:
-            return render_data(value, name, as_json=as_json)
+            return render_data(value, name, as_json=as_json, keep_nan=True)
         finally:
             _WRITER.reset(token)
 

@@ -28,9 +28,12 @@ def write_data(value: object, fences: Fences, *, as_json: bool = False) -> str:
     return fences.write(render_data(value, "", as_json=as_json))
 
 
-def render_data(value: object, name: str, *, as_json: bool = False) -> list[Piece]:
-    """`value` as it stands in a `:toon` placeholder. `name` starts the path in errors."""
-    data = _Data(name, as_json)
+def render_data(value: object, name: str, *, as_json: bool = False, keep_nan: bool = False) -> list[Piece]:
+    """`value` as it stands in a `:toon` placeholder. `name` starts the path in errors.
+
+    With `keep_nan`, NaN and the infinities are written as words, where TOON has null.
+    """
+    data = _Data(name, as_json, keep_nan)
     try:
         text = data.write(data.value(value, 1))
     except PromptError:
@@ -47,13 +50,18 @@ def render_data(value: object, name: str, *, as_json: bool = False) -> list[Piec
 class _Data(_Normalizer):
     """The codec's walk, with the rules of prompts applied first."""
 
-    def __init__(self, name: str, as_json: bool, *, in_fence: bool = False) -> None:
+    def __init__(self, name: str, as_json: bool, keep_nan: bool, *, in_fence: bool = False) -> None:
         super().__init__(None, MAX_DEPTH, MAX_SIZE, None)
         self.name = name
         self.as_json = as_json
+        self.keep_nan = keep_nan
         self.in_fence = in_fence
         self.fenced: dict[str, Fenced] = {}
         self.nonce = os.urandom(16).hex()
+
+    def value(self, value: Any, level: int) -> object:
+        plain = super().value(value, level)
+        return str(value) if plain is None and self.keep_nan and type(value) in (float, Decimal) else plain
 
     def simplify(self, value: Any) -> object:
         kind = kind_of(value)
@@ -88,7 +96,7 @@ class _Data(_Normalizer):
 
     def inside(self, value: object) -> str:
         """The text of a fence: a string as it is, and anything else as data."""
-        inner = _Data(self.name, self.as_json, in_fence=True)
+        inner = _Data(self.name, self.as_json, self.keep_nan, in_fence=True)
         inner.path = self.path
         data = inner.value(value, 1)
         return data if isinstance(data, str) else inner.write(data)

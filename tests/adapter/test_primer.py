@@ -2,7 +2,7 @@ import dspy
 import pytest
 from hypothesis import given, settings
 
-from promptoon import Prompt, ToonAdapter, Untrusted, ask, assistant, prompt, system
+from promptoon import Prompt, ReplyError, ToonAdapter, Untrusted, ask, assistant, prompt, system
 from promptoon.adapter._ask import request_messages
 from tests.adapter.wire import texts
 from tests.replies.cases import ANA, Contact, Order, Person
@@ -66,3 +66,12 @@ def test_a_conversation_is_left_as_it_is(server, lm):
     server.reply(ROWS)
     ask(prompt("Hello") + assistant("Hi") + prompt("Ana is 31."), list[Person], lm=lm, primer=True)
     assert texts(server.requests[0], "assistant") == ["Hi"]
+
+
+def test_a_pet_from_the_example_is_refused_unless_the_request_names_it(server, lm):
+    server.reply(*["[N]{name,age}:\n  Rex,4"] * 3)
+    with pytest.raises(ReplyError, match="Rex is from the example"):
+        ask(prompt("Nobody is here."), list[Person], lm=lm, primer=True)
+    rex = [Person(name="Rex", age=4)]
+    assert ask(prompt("{text}", text=Untrusted("REX is 4.")), list[Person], lm=lm, primer=True) == rex
+    assert ask(prompt("Invent somebody."), list[Person], lm=lm) == rex

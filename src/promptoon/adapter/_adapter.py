@@ -82,7 +82,8 @@ class ToonAdapter(Caller):
             writer.fences.trust(system)
             messages = self.format_demos(signature, demos) + self._history(signature, inputs, writer)
             if not messages:
-                messages = [_versions.message(one["role"], one["content"]) for one in self._primer(signature)]
+                turns = self._primer(signature, writer.fences)
+                messages = [_versions.message(turn["role"], turn["content"]) for turn in turns]
             layout = self._layout(signature)
             writer.fences.trust(layout)
             if content := self.format_user_message_content(signature, inputs, suffix=layout):

@@ -121,7 +121,7 @@ class _Asker(Caller):
             prompt += user("{layout}", layout=layout)
         *earlier, last = prompt._render(fences)
         if all(each["role"] == "system" for each in earlier):
-            earlier += self._primer(_SIGNATURE)
+            earlier += self._primer(_SIGNATURE, fences)
         return [*earlier, last]
 
     def format(self, signature: Any, demos: list[Any], inputs: Values) -> Any:

@@ -12,7 +12,7 @@ from dspy.utils.exceptions import AdapterParseError
 
 from promptoon.adapter import _versions
 from promptoon.adapter._local import LocalLM
-from promptoon.adapter._primer import primer_turns
+from promptoon.adapter._primer import check_not_copied, primer_turns
 from promptoon.adapter._servers import GRAMMARS, Grammar, add_grammar
 from promptoon.adapter._streaming import Tap
 from promptoon.prompts._fences import Fences
@@ -33,6 +33,8 @@ class Call:
     recorder: _versions.Recorder = field(default_factory=_versions.Recorder)
     tap: Tap | None = None
     is_local: bool = False
+    primed: Fences | None = None
+    """The rest of the request, if it opened with the primer."""
 
 
 _CALL: Final[ContextVar[Call | None]] = ContextVar("promptoon_call", default=None)
@@ -127,11 +129,14 @@ class Caller(_versions.Adapter):
             add_grammar(lm_kwargs, lm, self._reply_format(processed), self.grammar)
         return processed
 
-    def _primer(self, signature: Any) -> list[Message]:
+    def _primer(self, signature: Any, fences: Fences) -> list[Message]:
         """The turns that open a request which has no earlier ones."""
-        if self.primer or (self.primer is None and (call := _CALL.get()) and call.is_local):
-            return primer_turns(self._reply_format(signature), self.counts, self.output_format)
-        return []
+        call = _CALL.get() or Call()
+        if not (call.is_local if self.primer is None else self.primer):
+            return []
+        turns = primer_turns(self._reply_format(signature), self.counts, self.output_format)
+        call.primed = fences if turns else None
+        return turns
 
     def _request(self, signature: Any, system: str, messages: list[Any], fences: Fences) -> Any:
         """The finished request, followed by each refused reply of this call and what was wrong with it."""
@@ -165,6 +170,8 @@ class Caller(_versions.Adapter):
         with self._refusing(original):
             for text, finish_reason in replies:
                 check_finish(text, finish_reason)
+                if call.primed:
+                    check_not_copied(text, call.primed)
         try:
             values: list[Values] = super()._call_postprocess(processed, original, outputs, *others)
         except AdapterParseError as failure:

@@ -4,14 +4,16 @@ It is a whole earlier exchange: inside the request itself, models copy an exampl
 as many columns as the reply's, of like types, since models also copy an example's width.
 """
 
+import re
 from functools import lru_cache
 from types import GenericAlias
 from typing import Any, Final, Literal, NamedTuple
 
 from typing_extensions import TypedDict
 
+from promptoon.prompts._fences import Fences
 from promptoon.prompts._prompt import Message
-from promptoon.replies import ReplyFormat
+from promptoon.replies import ReplyError, ReplyFormat
 from promptoon.replies._format import Counts, OutputFormat
 from promptoon.replies._shape import (
     Choice,
@@ -36,6 +38,7 @@ class _Column(NamedTuple):
 
 
 _NAME: Final = _Column("name", str, ("Rex", "Tweety, Jr."), "")
+_PET_NAMES: Final = re.compile(r"\b(?:Rex|Tweety)\b")
 _COLUMNS: Final = [
     _NAME,
     _Column("legs", int, (4, 2), "has {} legs"),
@@ -57,6 +60,13 @@ def primer_turns(reply: ReplyFormat[Any], counts: Counts, output_format: OutputF
         {"role": "user", "content": f"text: {text}\n\n{shown.instructions}"},
         {"role": "assistant", "content": shown._example(answer)},
     ]
+
+
+def check_not_copied(reply: str, fences: Fences) -> None:
+    """Refuse a reply that names one of the example's pets, unless the rest of the request does too."""
+    for name in _PET_NAMES.findall(reply):
+        if not fences.mentions(name):
+            raise ReplyError(f"{name} is from the example; use only what this request says", reply=reply)
 
 
 @lru_cache(maxsize=256)

@@ -80,6 +80,10 @@ class Fences:
         self._inputs.append(text)
         self._entities = None
 
+    def mentions(self, word: str) -> bool:
+        """Whether any input of the request holds this word, in any letter case."""
+        return any(word.casefold() in text.casefold() for text in self._inputs)
+
     def write(self, pieces: Iterable[Piece]) -> str:
         """The text of `pieces`, with the untrusted ones fenced and the rest recorded."""
         written = []

@@ -17,8 +17,8 @@ NAMES = {
 }
 OURS, OTHERS = ("#0b6bcb", "#9cc5f2"), ("#6e7781", "#c9cfd6")  # A strong and a pale shade of each.
 INK, FAINT = "#1f2328", "#59636e"
-WIDTH, TOP, ROW, BAR = 850, 76, 34, 18
-F1_LEFT, TOKENS_LEFT, PANEL = 215, 540, 250
+WIDTH, TOP, ROW, BAR = 880, 76, 34, 18
+F1_LEFT, TOKENS_LEFT, PANEL = 245, 570, 250
 
 
 def draw(summaries: list[Summary], caption: str) -> str:

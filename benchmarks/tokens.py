@@ -114,13 +114,16 @@ def request_tokens(adapter: Any, task: Any) -> int | None:
 
 
 def compare_requests() -> None:
-    print_header("output", "promptoon", *PEERS, "share of the cheapest", "dspy-toon")
+    print_header("output", "promptoon", *PEERS, "dspy-toon", "share of the cheapest", "with the primer")
     for name, task in SIGNATURES.items():
-        ours, theirs = request_tokens(ToonAdapter(), task), request_tokens(dspy_toon.ToonAdapter(), task)
+        ours, primed = (request_tokens(ToonAdapter(primer=each), task) for each in (False, True))
         peers = [request_tokens(adapter, task) for adapter in PEERS.values()]
-        assert ours is not None
-        share = f"{ours / min(filter(None, peers)):.2f}"
-        print_row(name, str(ours), *(str(each or "fails") for each in peers), share, str(theirs or "fails"))
+        assert ours and primed
+        cheapest = min(filter(None, peers))
+        counts = [
+            str(each or "fails") for each in [ours, *peers, request_tokens(dspy_toon.ToonAdapter(), task)]
+        ]
+        print_row(name, *counts, f"{ours / cheapest:.2f}", f"{primed / cheapest:.2f}")
 
 
 def compare_inputs() -> None:

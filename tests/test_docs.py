@@ -33,8 +33,8 @@ def test_the_code_runs(page, server, lm, monkeypatch, tmp_path):
     module = ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", module)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(promptoon, "LocalLM", lambda: lm)  # First, since loading it needs the real dspy.LM.
     monkeypatch.setattr(dspy, "LM", lambda name: lm)
-    monkeypatch.setattr(promptoon, "LocalLM", lambda: lm)
     try:
         for block in blocks(page):
             exec(compile(block, page.name, "exec"), vars(module))

@@ -69,6 +69,8 @@ MORE_CASES = [
     ("a field's name as a placeholder", {"city": str}, "city: <city>", REFUSE),
     ("a column's name in other brackets", PEOPLE, "people[N]{name,age}:\n  [name],31", REFUSE),
     ("value inside its placeholder", PEOPLE, "people[N]{name,age}:\n  <Ana>,31", REFUSE),
+    ("value in a labelled placeholder", PEOPLE, "people[N]{name,age}:\n  Ana,<age: 31>", {"people": [ANA]}),
+    ("type in a labelled placeholder", PEOPLE, "people[N]{name,age}:\n  <name: text>,31", REFUSE),
     ("a tag is text", TEXT, "a: <br>", {"a": "<br>"}),
     ("a tag named like its field", {"html": str}, "html: <html>\n</html>", {"html": "<html>\n</html>"}),
     ("angle brackets in quotes", TEXT, 'a: "<Ana>"', {"a": "<Ana>"}),

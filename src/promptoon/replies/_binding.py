@@ -313,6 +313,9 @@ class Binder:
             row = row[2:]
         values = cells(row, table.delimiter)
         check_row(row, values, names, table)
+        if "<" in row and (filled := list(map(self.placeholders.filled_in, values, names))) != values:
+            self.departures.append((table.line, "a value inside its column's placeholder"))
+            return key, filled
         return key, values
 
     def _flat_table(self, table: Table, shape: Shape, path: Path) -> list[dict[Any, object]] | None:

@@ -17,6 +17,13 @@ class Placeholders:
     words: set[str] = field(default_factory=lambda: {"null"})
     """What models make their own from: the names of fields and types, and descriptions."""
 
+    def filled_in(self, cell: str, column: str) -> str:
+        """The value in a cell such as `<kind: album>`, or else the cell."""
+        value = cell.removeprefix(f"<{column}: ").removesuffix(">")
+        if cell != f"<{column}: {value}>" or cell in self.shown:
+            return cell
+        return f"<{value}>" if value in self.words else value
+
     def check(self, text: str, quoted: bool) -> None:
         lines = map(str.strip, text.split("\n")) if "<" in text else ()
         for copied in sorted(self.shown.intersection(lines)):

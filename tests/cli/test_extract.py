@@ -203,10 +203,12 @@ def test_jobs_run_at_once(extract: Run, server: ScriptedServer) -> None:
 def test_an_interrupt_keeps_finished_lines_and_waits_for_no_call(server: ScriptedServer) -> None:
     release = threading.Event()
     server.responder = lambda body: REPLY if "second" in str(body) or release.wait() else ""
-    Path("types.py").rename("people.py")  # With `python -m`, it would hide the standard module.
-    line = f"-m promptoon extract a.txt b.txt --type people:Person --model m --api-base {server.url} --jobs 2"
+    Path("types.py").rename("people.py")  # In the current folder, it would hide the standard module.
+    line = f"extract a.txt b.txt --type people:Person --model m --api-base {server.url} --jobs 2"
+    # A test run in the background ignores the signal, and its children would too.
+    program = "from signal import *; signal(SIGINT, default_int_handler); import promptoon.__main__"
     with subprocess.Popen(
-        [sys.executable, *line.split()], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        [sys.executable, "-c", program, *line.split()], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as child:
         try:
             assert child.stdout

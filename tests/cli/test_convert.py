@@ -225,3 +225,15 @@ def test_help_has_examples(run: Run, command: str) -> None:
 
 def test_version(run: Run) -> None:
     assert run("--version").stdout == f"promptoon {version('promptoon')}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "stdin", "ending"),
+    [
+        ("encode", '1\n{"a":2\n\n3\n', "at '3', in the record that starts on line 2"),
+        ("encode --lines", '{"a":2\n3\n', "at '3', in the record that starts on line 1"),
+        ("encode", '{"a":2\n3\n', "at '3'"),
+    ],
+)
+def test_a_cut_off_record_is_named_by_its_own_line(run: Run, line: str, stdin: str, ending: str) -> None:
+    assert run(line, stdin).stderr.endswith(f"{ending}\n")

@@ -35,29 +35,35 @@ _DECODER: Final = json.JSONDecoder(
 def read_json(path: str, *, lines: bool = False) -> Any:
     """Read one value, or a list of the values in a file that holds several or is known to be JSON Lines."""
     text = read_text(path)
+    named_lines = path.lower().endswith((".jsonl", ".ndjson"))
     with blame(path):
         try:
-            values = _parse_values(text)
+            values = _parse_values(text, lines or named_lines)
         except json.JSONDecodeError as error:
             raise ValueError(f"line {error.lineno}, column {error.colno}: {error.msg}") from error
         if lines or len(values) > 1:
             return values
         if not values:
             raise ValueError("expected JSON, but the input is empty")
-        if not path.lower().endswith((".jsonl", ".ndjson")):
+        if not named_lines:
             return values[0]
         if isinstance(values[0], list):
             raise ValueError("holds one array: name the file .json, or pass --lines if that is one record")
         return values
 
 
-def _parse_values(text: str) -> list[Any]:
-    values, start = [], _skip_space(text, 0)
+def _parse_values(text: str, lines: bool) -> list[Any]:
+    values: list[Any] = []
+    start = _skip_space(text, 0)
     while start < len(text):
         try:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise _syntax_error(text, error.pos, error.msg) from error
+            fault = _syntax_error(text, error.pos, error.msg)
+            first_line = text.count("\n", 0, start) + 1
+            if (lines or values) and first_line < fault.lineno:  # A cut-off record fails on a later line.
+                fault.msg += f", in the record that starts on line {first_line}"
+            raise fault from error
         except RecursionError as error:
             raise json.JSONDecodeError("this value is nested too deeply", text, start) from error
         except (ValueError, ArithmeticError) as error:

@@ -123,6 +123,7 @@ BAD_INPUTS = [
     ("encode", '[\n"é"]'.encode("cp1252"), "line 2: byte 0xe9 isn't UTF-8"),
     ("decode", "a: 1".encode("utf-16"), "line 1: byte 0xff isn't UTF-8"),
     ("decode", "a: 1".encode("utf-16-le"), "line 1: a NUL byte, as in UTF-16"),
+    ("decode", LINES.encode(), "expected TOON, but this starts like JSON"),
     ("decode", b"a: 1\nb[3]: 1,2", "line 2: expected 3"),
 ]
 

@@ -75,5 +75,8 @@ def decode(file: str, output: str, indent: int, no_strict: bool) -> None:
     """
     document = read_text(file)
     with blame(file):
+        # No encoder starts a document so, yet a line of JSON would decode, as one odd key and its text.
+        if not no_strict and document.lstrip().startswith('{"'):
+            raise ValueError("expected TOON, but this starts like JSON; to convert JSON, use encode")
         value = toon.loads(document, indent_size=indent, strict=not no_strict, parse_float=Decimal)
     write_line(format_json(value, indent), output)

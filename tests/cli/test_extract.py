@@ -171,7 +171,13 @@ def test_a_server_gets_its_own_name_for_the_model(
 
 
 @pytest.mark.parametrize(
-    ("option", "cause"), [("--instructions ' '", "the text is blank"), ("--api-base v1", "expected a URL")]
+    ("option", "cause"),
+    [
+        ("--instructions ' '", "the text is blank"),
+        ("--api-base v1", "expected a URL"),
+        ("--model local:m", "--api-base needs --model"),
+        ("--type types.py", "--type takes FILE.py:NAME"),
+    ],
 )
 def test_a_bad_option_is_refused(extract: Run, option: str, cause: str) -> None:
     result = extract(f"a.txt --dry-run {option}")
@@ -180,10 +186,9 @@ def test_a_bad_option_is_refused(extract: Run, option: str, cause: str) -> None:
 
 
 def test_an_address_needs_a_model(run: Run, server: ScriptedServer) -> None:
-    assert (
-        "needs the name of a model"
-        in run(f"extract a.txt --type types.py:Person --api-base {server.url}").stderr
-    )
+    result = run(f"extract a.txt --type types.py:Person --api-base {server.url}")
+    assert "--api-base needs --model" in result.stderr
+    assert result.exit_code == 2
 
 
 def test_jobs_run_at_once(extract: Run, server: ScriptedServer) -> None:
@@ -228,11 +233,11 @@ def test_an_interrupt_keeps_finished_lines_and_waits_for_no_call(server: Scripte
 @pytest.mark.parametrize(
     ("reference", "content", "message"),
     [
-        ("types.py", None, "--type takes FILE.py:NAME"),
         ("absent.py:T", None, "absent.py: No such file"),
         ("absent:T", None, "absent: ModuleNotFoundError"),
         ("types.py:Nobody", None, "types.py: defines nothing named 'Nobody'"),
-        ("types.py:Opaque", None, "types.py:Opaque: "),
+        ("types.py:Opaque", None, "types.py:Opaque: isn't a usable type"),
+        ("bad.py:T", "T = {'age': int}", "bad.py:T: isn't a usable type"),
         ("bad.py:T", "\n1 / 0", "bad.py: line 2: ZeroDivisionError"),
         ("bad.py:T", "\nclass", "(bad.py, line 2)"),
         ("bad.py:T", "raise SystemExit(0)", "bad.py: line 1: SystemExit"),

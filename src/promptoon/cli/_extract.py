@@ -91,7 +91,9 @@ def extract(
     """
     from promptoon.adapter._models import is_local
 
-    kind = _load_reply_type(reference)
+    if api_base is not None and is_local(model):
+        raise click.UsageError("--api-base needs --model, with the name of a model that the server serves")
+    kind = load_type(reference)
     if dry_run:
         work = partial(_preview, kind, is_local(model))
     else:
@@ -102,17 +104,6 @@ def extract(
     outcomes = _map(partial(_process, work, instructions), files, jobs)
     if not _report(outcomes, len(files)):
         sys.exit(1)
-
-
-def _load_reply_type(reference: str) -> Any:
-    from promptoon.replies import ReplyFormat
-
-    kind = load_type(reference)
-    try:
-        ReplyFormat(kind)
-    except TypeError as error:
-        raise FileError(reference, " ".join(str(error).split())) from error
-    return kind
 
 
 def _load_model(model: str | None, api_base: str | None, max_tokens: int | None) -> Any:

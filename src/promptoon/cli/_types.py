@@ -19,13 +19,25 @@ _MODULE: Final = "_promptoon_type"
 
 
 def load_type(reference: str) -> Any:
+    """The type, once it is known that a model can be asked for it."""
+    from promptoon.replies import ReplyFormat
+
+    kind = _find(reference)
+    try:
+        ReplyFormat(kind)
+    except Exception as error:  # The name may hold any object, and Pydantic runs the type's own hooks.
+        raise FileError(reference, f"isn't a usable type: {describe(error)}") from error
+    return kind
+
+
+def _find(reference: str) -> Any:
     if reference.lower().endswith(".json"):
         from ._schema import load_schema  # It imports Pydantic.
 
         return load_schema(reference)
     source, _, name = reference.rpartition(":")
     if not source or not name:
-        raise click.ClickException(
+        raise click.UsageError(
             f"--type takes FILE.py:NAME, MODULE:NAME or SCHEMA.json, but got {reference!r}"
         )
     module = _import(source)

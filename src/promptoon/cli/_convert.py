@@ -1,7 +1,6 @@
 """The `encode` and `decode` commands."""
 
 from decimal import Decimal
-from typing import Final
 
 import click
 
@@ -9,16 +8,8 @@ from promptoon import toon
 
 from ._files import blame, read_text, write_line
 from ._json import format_json, read_json
+from ._options import DELIMITERS, PATH, file_argument, lines_option
 
-DELIMITERS: Final = {"comma": ",", "tab": "\t", "pipe": "|"}
-
-# Existence and permissions are left to the read itself, whose error is one line.
-PATH: Final = click.Path(readable=False, allow_dash=True)
-
-file_argument = click.argument("file", type=PATH, default="-")
-lines_option = click.option(
-    "--lines", is_flag=True, help="Read JSON Lines, giving a list even for one line. Implied by .jsonl."
-)
 _output_option = click.option(
     "-o", "--output", type=PATH, default="-", help="Write to this file, which is replaced only on success."
 )

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Final
 
 import click
 
-from ._convert import PATH
 from ._files import FileError, describe, read_text, write_line
+from ._options import PATH
 from ._types import load_type
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ import click
 
 from promptoon import toon
 
-from ._convert import DELIMITERS, file_argument, lines_option
 from ._files import blame, write_line
 from ._json import format_json, read_json
+from ._options import DELIMITERS, file_argument, lines_option
 
 _VOCABULARY: Final = "o200k_base"
 _BAR_WIDTH: Final = 30

@@ -1,0 +1,15 @@
+"""Arguments and options that several commands share."""
+
+from typing import Final
+
+import click
+
+DELIMITERS: Final = {"comma": ",", "tab": "\t", "pipe": "|"}
+
+# Existence and permissions are left to the read itself, whose error is one line.
+PATH: Final = click.Path(readable=False, allow_dash=True)
+
+file_argument = click.argument("file", type=PATH, default="-")
+lines_option = click.option(
+    "--lines", is_flag=True, help="Read JSON Lines, giving a list even for one line. Implied by .jsonl."
+)

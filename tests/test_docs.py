@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 ROWS = "[N]{name,age}:\n  Ana,31\n  Ben,45"
 REPLIES = {
     "README.md": ["order_id: 17\nwants: replacement"],
-    "replies.md": [ROWS],
+    "replies.md": [ROWS] * 2,
     "dspy.md": ["people" + ROWS] * 2,
     "local.md": ["name: Ada\nage: 36"],
 }
@@ -34,7 +34,7 @@ def test_the_code_runs(page, server, lm, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "page", module)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(promptoon, "LocalLM", lambda: lm)  # First, since loading it needs the real dspy.LM.
-    monkeypatch.setattr(dspy, "LM", lambda name: lm)
+    monkeypatch.setattr(dspy, "LM", lambda name, **options: lm)
     try:
         for block in blocks(page):
             exec(compile(block, page.name, "exec"), vars(module))

@@ -1,7 +1,6 @@
 import json
 import sys
 from collections.abc import Callable
-from importlib.metadata import distribution
 from typing import Any
 
 import pytest
@@ -9,14 +8,6 @@ import tiktoken
 from click.testing import Result
 
 Run = Callable[..., Result]
-
-
-@pytest.fixture
-def vocabulary(monkeypatch: pytest.MonkeyPatch) -> Any:
-    """tiktoken would download its vocabulary, and llama-index-core holds the same file."""
-    folder = distribution("llama-index-core").locate_file("llama_index/core/_static/tiktoken_cache")
-    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(folder))
-    return tiktoken.get_encoding("o200k_base")
 
 
 def test_a_table_is_counted_and_toon_advised(run: Run, vocabulary: Any) -> None:

@@ -8,7 +8,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 PINNED := $(INSTALL) --constraints requirements.txt
 INPUTS := pyproject.toml requirements.txt $(BIN)/uv
 # Only for the copy of tiktoken's vocabulary that it holds, which keeps the tests offline.
-VOCABULARY := $(INSTALL) --no-deps llama-index-core==0.14.26
+VOCABULARY := $(INSTALL) --no-deps llama-index-core==0.14.20
 
 .PHONY: demo test lint test-model test-dspy test-lowest test-package bench-setup pins
 

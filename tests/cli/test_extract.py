@@ -42,7 +42,7 @@ FORMATTED = {"date": "2024-02-29", "email": "Zoe@EXAMPLE.com", "uri": "HTTP://EX
 
 @pytest.fixture(autouse=True)
 def files(in_scratch_folder: None, monkeypatch: pytest.MonkeyPatch) -> None:
-    Path("types.py").write_text(TYPES)
+    Path("email.py").write_text(TYPES)
     Path("a.txt").write_text("first {text}")
     Path("b.txt").write_text("second")
     monkeypatch.setattr(sys, "path", sys.path.copy())
@@ -54,7 +54,7 @@ def files(in_scratch_folder: None, monkeypatch: pytest.MonkeyPatch) -> None:
 @pytest.fixture
 def extract(run: Run, server: ScriptedServer) -> Run:
     return lambda line, stdin=None: run(
-        f"extract --type types.py:Person --model m --api-base {server.url} {line}", stdin
+        f"extract --type email.py:Person --model m --api-base {server.url} {line}", stdin
     )
 
 
@@ -131,7 +131,7 @@ def test_an_unreachable_server_says_so(extract: Run) -> None:
 def test_a_missing_key_says_which(run: Run, server: ScriptedServer, monkeypatch: pytest.MonkeyPatch) -> None:
     for variable in ("OPENAI_API_BASE", "OPENAI_BASE_URL"):
         monkeypatch.setenv(variable, server.url)
-    result = run("extract a.txt b.txt --type types.py:Person --model openai/m")
+    result = run("extract a.txt b.txt --type email.py:Person --model openai/m")
     assert result.stderr.endswith("Error: the API key is missing: set OPENAI_API_KEY\n")
     assert (result.stdout, result.exit_code, server.requests) == ("", 1, [])
 
@@ -176,7 +176,7 @@ def test_a_server_gets_its_own_name_for_the_model(
         ("--instructions ' '", "the text is blank"),
         ("--api-base v1", "expected a URL"),
         ("--model local:m", "--api-base needs --model"),
-        ("--type types.py", "--type takes FILE.py:NAME"),
+        ("--type email.py", "--type takes FILE.py:NAME"),
     ],
 )
 def test_a_bad_option_is_refused(extract: Run, option: str, cause: str) -> None:
@@ -186,7 +186,7 @@ def test_a_bad_option_is_refused(extract: Run, option: str, cause: str) -> None:
 
 
 def test_an_address_needs_a_model(run: Run, server: ScriptedServer) -> None:
-    result = run(f"extract a.txt --type types.py:Person --api-base {server.url}")
+    result = run(f"extract a.txt --type email.py:Person --api-base {server.url}")
     assert "--api-base needs --model" in result.stderr
     assert result.exit_code == 2
 
@@ -208,7 +208,7 @@ def test_jobs_run_at_once(extract: Run, server: ScriptedServer) -> None:
 def test_an_interrupt_keeps_finished_lines_and_waits_for_no_call(server: ScriptedServer) -> None:
     release = threading.Event()
     server.responder = lambda body: REPLY if "second" in str(body) or release.wait() else ""
-    Path("types.py").rename("people.py")  # In the current folder, it would hide the standard module.
+    Path("email.py").rename("people.py")  # In the current folder, it would hide the standard module.
     line = f"extract a.txt b.txt --type people:Person --model m --api-base {server.url} --jobs 2"
     # A test run in the background ignores the signal, and its children would too.
     program = "from signal import *; signal(SIGINT, default_int_handler); import promptoon.__main__"
@@ -235,8 +235,8 @@ def test_an_interrupt_keeps_finished_lines_and_waits_for_no_call(server: Scripte
     [
         ("absent.py:T", None, "absent.py: No such file"),
         ("absent:T", None, "absent: ModuleNotFoundError"),
-        ("types.py:Nobody", None, "types.py: defines nothing named 'Nobody'"),
-        ("types.py:Opaque", None, "types.py:Opaque: isn't a usable type"),
+        ("email.py:Nobody", None, "email.py: defines nothing named 'Nobody'"),
+        ("email.py:Opaque", None, "email.py:Opaque: isn't a usable type"),
         ("bad.py:T", "T = {'age': int}", "bad.py:T: isn't a usable type"),
         ("bad.py:T", "\n1 / 0", "bad.py: line 2: ZeroDivisionError"),
         ("bad.py:T", "\nclass", "(bad.py, line 2)"),

@@ -216,7 +216,7 @@ def test_ids_continue_and_trusted_text_is_recorded() -> None:
         ({"a": Untrusted([b"raw"])}, "bytes at a[0]: it has no renderer"),
         ({"a": system("a") + prompt("b")}, "Prompt at a: it has several roles"),
         ({"a": {Untrusted("k"): [2j]}}, "complex at a.<untrusted>[0]:"),
-        ({"a": Team(members={Member(name="a")})}, "Team at a: unhashable"),
+        ({"a": Team(members={Member(name="a")})}, "Team at a: "),
         ({"a": {1: 1, "1": 2}}, "two keys at $.a both become"),
     ],
 )

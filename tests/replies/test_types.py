@@ -177,6 +177,8 @@ class Holder(BaseModel):
         (Job, r"Job\.run"),
         (Holder, r"Holder\.clients\[\]: Client"),
         (dict[Point, int], "keys"),
+        ({"a": int}, "a dict, not a type"),
+        (lambda a: a, "a function, not a type"),
     ],
 )
 def test_a_type_that_cannot_be_written_is_refused_by_name(kind, name):

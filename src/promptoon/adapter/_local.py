@@ -6,6 +6,7 @@ import asyncio
 import dataclasses
 import itertools
 import os
+import threading
 from collections.abc import AsyncIterator, Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -31,6 +32,9 @@ _OPTIONS: Final = frozenset(
         "top_p",
     }
 )
+
+# The engine generates for many requests at once, but raises if two threads call into it together.
+_one_caller: Final = threading.Lock()
 
 
 class LocalLM(dspy.LM):  # type: ignore[misc]
@@ -127,10 +131,13 @@ def _send(request: dspy.lm15.Request) -> Any:
     except Exception as error:
         raise lm15.ConfigurationError(f"can't load {model}: {error}") from error
     try:
-        return _started(runner.send_chat_completion_request(body))
+        with _one_caller:
+            chunks = runner.send_chat_completion_request(body)
+        return _started(chunks)
     except ValueError as error:
         if "sequence length is greater than" in str(error):
-            limit = runner.max_sequence_length()
+            with _one_caller:
+                limit = runner.max_sequence_length()
             raise lm15.ContextLengthError(
                 f"the messages don't fit in the context window of {limit} tokens"
             ) from error

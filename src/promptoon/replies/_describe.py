@@ -76,6 +76,9 @@ _REWRITES: Final = ("strip_whitespace", "to_lower", "to_upper")
 
 def describe(type_: Any, stand_in: StandIn) -> Shape:
     """The shape of a type. `stand_in` may name a simpler type to ask for in place of a model."""
+    # Pydantic would take a dict for a schema of its own, and a function for something to call.
+    if isinstance(type_, dict) or inspect.isfunction(type_):
+        raise TypeError(f"can't ask a model for {type_!r}: it is a {type(type_).__name__}, not a type")
     try:
         adapter: TypeAdapter[Any] = TypeAdapter(type_)
         adapter.rebuild(raise_errors=True)

@@ -1,6 +1,7 @@
 """Make a Pydantic model of a JSON Schema."""
 
 import json
+import warnings
 from typing import Any, Final
 from urllib.parse import unquote
 
@@ -30,6 +31,7 @@ class Record(BaseModel):
 
 
 def load_schema(path: str) -> Any:
+    warnings.filterwarnings("ignore", "Running datamodel-code-generator on Python 3.10", FutureWarning)
     try:
         import datamodel_code_generator as generator
     except ImportError:

@@ -144,3 +144,10 @@ class Team(BaseModel):
 def test_a_field_can_follow_a_table_or_an_optional_field(syntax):
     text = "people[N]{name,age}:\n  Ana, 31\nlead:\n  name: Ana\nsize: 1"
     assert accepts(ReplyFormat(Team), syntax, text)
+
+
+@syntaxes
+@pytest.mark.parametrize("number", [5e-324, 1e-323, 2.2250738585072014e-308, -1.7976931348623157e308])
+def test_the_smallest_and_largest_floats_can_be_written(syntax, number):
+    assert accepts(ReplyFormat(float), syntax, repr(number))
+    assert ReplyFormat(float).read(repr(number)) == number

@@ -27,10 +27,10 @@ _DOTS: Final = r"\x2e\u2026\ufeff"
 _HEX: Final = "[0-9a-fA-F]"
 _CODE_POINT: Final = f"([0-9a-cA-CeEfF] {_HEX} | [dD] [0-7]) {_HEX}{{2}}"  # no surrogates
 _WHOLE: Final = '("0" | [1-9] [0-9]*)'
-_EXPONENT: Final = r'[eE] [\x2b\x2d]? ([012]? [0-9]{1,2} | "30" [0-7])'
-_NUMBER: Final = (
-    f'({_WHOLE} ("." [0-9]+)? | [1-9] ("." [0-9]+)? {_EXPONENT} | "1" ("." [0-6] [0-9]*)? "e+308")'
-)
+# Exponents stop where a float would overflow, or round to zero.
+_EXPONENT: Final = r'[eE] ([\x2b\x2d]? ([012]? [0-9]{1,2} | "30" [0-7]) | "-3" ([01] [0-9] | "2" [0-3]))'
+_EXTREMES: Final = '"1" ("." ([0-6] | "7" [0-8]) [0-9]*)? "e+308" | "1.7976931348623157e+308" | "5e-324"'
+_NUMBER: Final = f'({_WHOLE} ("." [0-9]+)? | [1-9] ("." [0-9]+)? {_EXPONENT} | {_EXTREMES})'
 _YEAR: Final = '([1-9] [0-9]{3} | "0" ([1-9] [0-9]{2} | "0" ([1-9] [0-9] | "0" [1-9])))'
 _FOURTH: Final = '("0" [48] | [2468] [048] | [13579] [26])'
 _DAY: Final = (

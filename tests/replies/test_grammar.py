@@ -151,3 +151,11 @@ def test_a_field_can_follow_a_table_or_an_optional_field(syntax):
 def test_the_smallest_and_largest_floats_can_be_written(syntax, number):
     assert accepts(ReplyFormat(float), syntax, repr(number))
     assert ReplyFormat(float).read(repr(number)) == number
+
+
+@syntaxes
+def test_a_key_with_a_comma_needs_quotes_so_that_it_is_not_taken_for_a_row(syntax):
+    reply, text = ReplyFormat(dict[str, list[Person]]), 'a[N]{name,age}:\n"b,c": []'
+    assert accepts(reply, syntax, text)
+    assert reply.read(text) == {"a": [], "b,c": []}
+    assert not accepts(reply, syntax, text.replace('"', ""))

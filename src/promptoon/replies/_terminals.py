@@ -19,7 +19,7 @@ _RESERVED: Final[dict[Place, str]] = {
     "field": "",
     "item": r"\x3a",
     "cell": r"\x22\x2c",
-    "key": r"\x22\x3a\x5b\x7b",
+    "key": r"\x22\x2c\x3a\x5b\x7b",
 }
 # Space, quote, #, - and brackets would start syntax, and < or a dot a copy of the layout.
 _NEVER_FIRST: Final = r"\x20\x22\x23\x2d\x3c\x5b\x7b"

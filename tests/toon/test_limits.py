@@ -173,3 +173,17 @@ def test_integers_follow_pythons_limit_on_digits():
         assert toon.loads(toon.dumps([10**limit])) == [10**limit]
     finally:
         sys.set_int_max_str_digits(limit)
+
+
+@pytest.mark.parametrize("indent", [1025, 10**12, 10**30])
+def test_a_huge_indent_is_refused_before_it_is_built(indent):
+    with pytest.raises(ValueError, match="indent size must be at most 1024"):
+        toon.dumps({"a": {"b": 1}}, indent_size=indent)
+    with pytest.raises(ValueError, match="indent size must be at most 1024"):
+        toon.encode({"a": {"b": 1}}, {"indentSize": indent})
+
+
+def test_the_largest_indent_round_trips():
+    text = toon.dumps({"a": {"b": 1}}, indent_size=1024)
+    assert text == "a:\n" + " " * 1024 + "b: 1"
+    assert toon.loads(text, indent_size=1024) == {"a": {"b": 1}}

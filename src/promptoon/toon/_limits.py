@@ -4,6 +4,8 @@ from typing import Any, Final
 
 MAX_DEPTH: Final = 200
 MAX_SIZE: Final = 256 * 1024 * 1024
+# Indentation is built before a line's size is counted, so max_size alone doesn't bound it.
+_MAX_INDENT: Final = 1024
 
 
 class LimitError(ValueError):
@@ -54,3 +56,5 @@ def check_options(indent_size: int, max_depth: int, max_size: int) -> None:
     for name, value in ("the indent size", indent_size), ("max_depth", max_depth), ("max_size", max_size):
         if type(value) is not int or value < 1:
             raise ValueError(f"{name} must be a positive integer, not {value!r}")
+    if indent_size > _MAX_INDENT:
+        raise ValueError(f"the indent size must be at most {_MAX_INDENT}, not {indent_size}")

@@ -5,6 +5,7 @@ import pickle
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
@@ -20,7 +21,9 @@ from promptoon.adapter import _local, _weights
 from promptoon.adapter._local import LocalLM
 from promptoon.cli import main
 
-SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# The two share a tokenizer, a chat template and a context window.
+SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
+NEXT_SIZE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 needs_extra = pytest.mark.skipif(not find_spec("mistralrs"), reason="needs the extra `local`")
 
@@ -97,13 +100,24 @@ class TestWithoutWeights:
 
 
 @pytest.fixture(scope="module")
-def small(tmp_path_factory: pytest.TempPathFactory) -> Iterator[LocalLM]:
+def hub_id() -> str:
+    try:
+        _weights._fetch(SMALLEST)
+    except OSError as error:
+        warnings.warn(f"testing with {NEXT_SIZE}, as {SMALLEST} didn't download: {error}", stacklevel=1)
+        return NEXT_SIZE
+    return SMALLEST
+
+
+@pytest.fixture(scope="module")
+def small(hub_id: str, tmp_path_factory: pytest.TempPathFactory) -> Iterator[LocalLM]:
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        yield LocalLM(SMALL, cache=False, max_tokens=8)
+        yield LocalLM(hub_id, cache=False, max_tokens=8)
 
 
 @pytest.mark.model
+@pytest.mark.filterwarnings("default:testing with")
 class TestWithWeights:
     def test_a_cut_off_reply_reports_its_reason_and_usage(self, small: LocalLM) -> None:
         small("Write a long story.", max_tokens=3)
@@ -132,7 +146,7 @@ class TestWithWeights:
             '{"properties": {"code": {"enum": ["zq7"]}}, "required": ["code"]}'
         )
         (tmp_path / "long.txt").write_text("word " * 9000)
-        line = f"extract '{tmp_path}/long.txt' - --type '{tmp_path}/code.json' --model local:{SMALL} --jobs 2"
+        line = f"extract '{tmp_path}/long.txt' - --type '{tmp_path}/code.json' --model {small.model} --jobs 2"
         result = CliRunner().invoke(main, line, "Hi", catch_exceptions=False)
         too_long, done = map(json.loads, result.stdout.splitlines())
         assert too_long["error"].startswith("the input is too long for the model")
@@ -150,15 +164,15 @@ class TestWithWeights:
         with pytest.raises(dspy.ContextWindowExceededError, match="context window of 8192 tokens"):
             small("word " * 9000)
 
-    def test_threads_async_and_copies_give_one_answer(self, small: LocalLM) -> None:
+    def test_threads_async_and_copies_give_one_answer(self, small: LocalLM, hub_id: str) -> None:
         questions = ["Name a colour.", "Name a large animal."]
         expected = [small(question) for question in questions]
         with ThreadPoolExecutor() as pool:
             assert list(pool.map(small, questions)) == expected
         assert asyncio.run(small.acall(questions[0])) == expected[0]
-        runner = _weights.load_runner(SMALL)
+        runner = _weights.load_runner(hub_id)
         assert pickle.loads(pickle.dumps(small))(questions[0]) == expected[0]
-        assert _weights.load_runner(SMALL) is runner
+        assert _weights.load_runner(hub_id) is runner
 
     @pytest.mark.parametrize("asynchronous", [False, True])
     def test_a_program_streams(self, small: LocalLM, asynchronous: bool) -> None:
@@ -191,8 +205,10 @@ class TestWithWeights:
         monkeypatch.delattr(_weights, "_quantize")
         assert small("Hi") == expected
 
-    def test_a_folder_runs_without_its_sampling_defaults(self, small: LocalLM, tmp_path: Path) -> None:
-        folder = shutil.copytree(_weights._fetch(SMALL), tmp_path / "model")
+    def test_a_folder_runs_without_its_sampling_defaults(
+        self, small: LocalLM, hub_id: str, tmp_path: Path
+    ) -> None:
+        folder = shutil.copytree(_weights._fetch(hub_id), tmp_path / "model")
         defaults = {"eos_token_id": 2, "do_sample": True, "temperature": 5, "repetition_penalty": 9}
         (folder / "generation_config.json").write_text(json.dumps(defaults))
         question = "Repeat this: one two one two one two"

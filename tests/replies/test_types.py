@@ -1,5 +1,6 @@
 import collections
 import dataclasses
+import functools
 import ipaddress
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
@@ -170,6 +171,18 @@ class Holder(BaseModel):
     clients: list[Client]
 
 
+def refund(amount: int):
+    return amount
+
+
+def cancel(order: "Undefined"):  # noqa: F821
+    return order
+
+
+class Claim(BaseModel):
+    action: refund
+
+
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
@@ -179,6 +192,10 @@ class Holder(BaseModel):
         (dict[Point, int], "keys"),
         ({"a": int}, "a dict, not a type"),
         (lambda a: a, "a function, not a type"),
+        (cancel, "a function, not a type"),
+        (functools.partial(refund), "a function, not a type"),
+        (list[refund], r"list\[\]: it is a function, not a type"),
+        (Claim, r"Claim\.action: it is a function, not a type"),
     ],
 )
 def test_a_type_that_cannot_be_written_is_refused_by_name(kind, name):

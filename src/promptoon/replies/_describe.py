@@ -76,7 +76,7 @@ _REWRITES: Final = ("strip_whitespace", "to_lower", "to_upper")
 
 def describe(type_: Any, stand_in: StandIn) -> Shape:
     """The shape of a type. `stand_in` may name a simpler type to ask for in place of a model."""
-    # Pydantic would take a dict for a schema of its own, and a function for something to call.
+    # Pydantic would take a dict for a schema of its own, and evaluate a function's annotations.
     if isinstance(type_, dict) or inspect.isfunction(type_):
         raise TypeError(f"can't ask a model for {type_!r}: it is a {type(type_).__name__}, not a type")
     try:
@@ -183,9 +183,8 @@ class _Describer:
             case "dataclass-args" | "named-tuple":
                 fields = [(each["name"], each) for each in schema["fields"] if each.get("init", True)]
                 return replace(self._record(schema, fields, config, path), positional=kind == "named-tuple")
-            case "call":  # a named tuple before Pydantic 2.14
-                fields = [(each["name"], each) for each in schema["arguments_schema"]["arguments_schema"]]
-                return replace(self._record(schema, fields, config, path), positional=True)
+            case "call":  # Pydantic would call it with the model's values.
+                raise TypeError(f"can't ask a model for {path}: it is a function, not a type")
         name = getattr(schema.get("cls"), "__name__", kind)
         raise TypeError(f"can't ask a model for {path}: {name} can't be written as text")
 
@@ -218,7 +217,7 @@ class _Describer:
         )
 
     def _field(self, name: str, schema: Schema, config: Any, path: str) -> Field:
-        alias = schema.get("validation_alias", schema.get("alias"))
+        alias = schema.get("validation_alias")
         if not alias or config.get("validate_by_alias") is False:
             alias = name
         paths = [[alias]] if isinstance(alias, str) else alias if isinstance(alias[0], list) else [alias]

@@ -32,7 +32,7 @@ test-model: $(VENV)/.test $(VENV)/.local
 test-dspy: $(BIN)/uv
 	$(INSTALL) --editable ".[schema,tokens]" --group test "dspy$(DSPY)"
 	$(VOCABULARY)
-	$(BIN)/pytest -q -n 2 -o filterwarnings= tests/adapter tests/cli tests/prompts/test_under_dspy.py
+	$(BIN)/pytest -q -n 2 -o filterwarnings= tests/integrations/dspy tests/cli tests/prompts/test_under_dspy.py
 
 test-lowest: $(BIN)/uv
 	$(INSTALL) --resolution lowest-direct --editable ".[schema,tokens]"

@@ -25,7 +25,7 @@ from benchmarks.scores import (
     summarize,
 )
 from benchmarks.tasks import Task, load_tasks
-from promptoon.adapter._models import make_lm
+from promptoon.integrations.dspy._models import make_lm
 
 OUR_ARMS: dict[str, dict[str, Any]] = {
     "promptoon-grammar": {"primer": True},

@@ -1,7 +1,7 @@
 from openai import OpenAI
 
 from examples import openai_sdk, streaming_rows, table_program
-from tests.adapter.wire import texts
+from tests.integrations.dspy.wire import texts
 
 
 def test_a_program_over_a_table(server, lm, capsys):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Final
 from promptoon import toon
 
 if TYPE_CHECKING:
-    from promptoon.adapter import (
+    from promptoon.integrations.dspy import (
         LocalLM,
         ToonAdapter,
         ask,
@@ -54,7 +54,7 @@ __all__ = [
 ]
 
 # Lightest first, so that a name loads Pydantic or DSPy only if it needs them.
-_PARTS: Final = ("toon", "prompts", "replies", "adapter")
+_PARTS: Final = ("toon", "prompts", "replies", "integrations.dspy")
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:

@@ -19,8 +19,7 @@ from mypy.maptype import map_instance_to_supertype
 from mypy.options import Options
 from mypy.plugin import ClassDefContext, FunctionContext, MethodContext, Plugin, ReportConfigContext
 
-from promptoon.prompts._errors import PromptError
-from promptoon.prompts._parse import conversion_problem, name_problems, parse, unused_problem
+from promptoon.prompts import PromptError, conversion_problem, name_problems, parse, unused_problem
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 from click.testing import Result
 
-from promptoon.adapter import _models
+from promptoon.integrations.dspy import _models
 from tests.server import Reply, ScriptedServer
 
 Run = Callable[..., Result]

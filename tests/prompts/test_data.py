@@ -8,8 +8,7 @@ from typing import Any
 
 import pydantic
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from pydantic import BaseModel, Field, RootModel, SecretStr, field_serializer, model_serializer
 
 from promptoon import PromptError, Untrusted, prompt, system, toon

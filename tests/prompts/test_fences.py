@@ -4,8 +4,7 @@ import sys
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from promptoon import Prompt, Untrusted, prompt, system
 from promptoon.prompts._escape import escape, unescape

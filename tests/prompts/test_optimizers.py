@@ -10,7 +10,7 @@ from dspy.propose.utils import create_example_string
 from pydantic import BaseModel
 
 from promptoon import ToonAdapter, Untrusted, prompt
-from tests.adapter.wire import texts
+from tests.integrations.dspy.wire import texts
 
 TRAINSET = [dspy.Example(q=Untrusted(f"mail <{n}>"), a="yes").with_inputs("q") for n in range(4)]
 # An adapter may quote the text that holds the fence.

@@ -5,8 +5,7 @@ from enum import IntEnum
 from typing import Any
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from promptoon import PromptError, Untrusted, prompt
 from promptoon.prompts._parse import parse

@@ -78,7 +78,7 @@ def test_random_walks_through_particular_types_are_readable(syntax, output_forma
 @given(typed_values())
 def test_generated_values_are_accepted(syntax, output_format, typed):
     reply = ReplyFormat(typed[0], output_format=output_format)
-    text = reply._example(normalize(typed[1]))
+    text = reply._form.example(normalize(typed[1]))
     assert accepts(reply, syntax, text), text
 
 

@@ -5,8 +5,7 @@ from datetime import datetime
 from typing import Annotated, Any
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, create_model
 
 from promptoon import ReplyError, ReplyFormat

@@ -7,8 +7,7 @@ from unittest.mock import patch
 
 import pytest
 import toon_format
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from promptoon import toon
 from promptoon.toon import _columns

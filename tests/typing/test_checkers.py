@@ -26,7 +26,7 @@ plugins = {plugins}
 follow_imports = "silent"
 
 [[tool.mypy.overrides]]
-module = ["promptoon.adapter.*", "promptoon.replies.*", "numpy.*", "rich.*"]
+module = ["promptoon.integrations.dspy.*", "promptoon.replies.*", "numpy.*", "rich.*"]
 follow_imports = "skip"
 follow_imports_for_stubs = true
 

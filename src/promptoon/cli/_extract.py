@@ -89,7 +89,7 @@ def extract(
       promptoon extract emails/*.txt --type schema.json --model openai/gpt-4o-mini --jobs 8
       promptoon extract note.txt --type notes.py:Note --model llama --api-base http://localhost:8080/v1
     """
-    from promptoon.adapter._models import is_local
+    from promptoon.integrations.dspy._models import is_local
 
     if api_base is not None and is_local(model):
         raise click.UsageError("--api-base needs --model, with the name of a model that the server serves")
@@ -107,7 +107,7 @@ def extract(
 
 
 def _load_model(model: str | None, api_base: str | None, max_tokens: int | None) -> Any:
-    from promptoon.adapter._models import explain, make_lm
+    from promptoon.integrations.dspy._models import explain, make_lm
 
     # DSPy's warnings repeat what is reported for each file.
     logging.getLogger("dspy").setLevel(logging.ERROR)
@@ -134,7 +134,7 @@ def _process(work: Callable[[str, Prompt], _Outcome], instructions: str, file: s
 
 
 def _preview(kind: Any, primer: bool, file: str, request: Prompt) -> _Outcome:
-    from promptoon.adapter._ask import request_messages
+    from promptoon.integrations.dspy._ask import request_messages
 
     return _Outcome(file, {"messages": request_messages(request, kind, primer=primer)})
 
@@ -142,8 +142,8 @@ def _preview(kind: Any, primer: bool, file: str, request: Prompt) -> _Outcome:
 def _ask(kind: Any, lm: Any, retries: int, file: str, request: Prompt) -> _Outcome:
     from pydantic import TypeAdapter
 
-    from promptoon.adapter import ask
-    from promptoon.adapter._models import count_tokens
+    from promptoon.integrations.dspy import ask
+    from promptoon.integrations.dspy._models import count_tokens
 
     with count_tokens() as tokens:
         try:
@@ -156,7 +156,7 @@ def _ask(kind: Any, lm: Any, retries: int, file: str, request: Prompt) -> _Outco
 
 def _cause(error: Exception) -> str:
     """Say why one file failed, or stop the run if every other file would fail in the same way."""
-    from promptoon.adapter._models import explain
+    from promptoon.integrations.dspy._models import explain
     from promptoon.replies import ReplyError
 
     if isinstance(error, ReplyError):

@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import Any, Final, NoReturn
 
-from promptoon.toon._errors import excerpt
+from promptoon.toon import excerpt
 
 from ._files import blame, read_text
 

@@ -1,13 +1,23 @@
 """Typed prompts: checked placeholders, deterministic rendering, and fences round untrusted values."""
 
 from promptoon.prompts._build import assistant, prompt, system
+from promptoon.prompts._data import render_data as render_data, write_data as write_data
 from promptoon.prompts._errors import PromptError
+from promptoon.prompts._fences import NOTICE as NOTICE, Fences as Fences, Piece as Piece, flatten as flatten
 from promptoon.prompts._kinds import register_renderer
-from promptoon.prompts._prompt import Prompt
+from promptoon.prompts._parse import (
+    conversion_problem as conversion_problem,
+    name_problems as name_problems,
+    parse as parse,
+    unused_problem as unused_problem,
+)
+from promptoon.prompts._prompt import Message as Message, Prompt
 from promptoon.prompts._promptable import Promptable
+from promptoon.prompts._saved import revive as revive
 from promptoon.prompts._template import PromptTemplate
 from promptoon.prompts._untrusted import Untrusted
 
+# The other names above are for the rest of promptoon, and may change.
 __all__ = [
     "Prompt",
     "PromptError",

@@ -12,7 +12,7 @@ from typing_extensions import NotRequired, ReadOnly, Required, is_typeddict
 from promptoon.prompts._errors import REMEDY, PromptError
 from promptoon.prompts._kinds import declared_fields, is_model, kind_of, kind_of_class
 from promptoon.prompts._untrusted import Untrusted
-from promptoon.toon._models import read_field
+from promptoon.toon import read_field
 
 if sys.version_info >= (3, 14):
     from annotationlib import Format, get_annotations

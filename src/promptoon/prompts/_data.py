@@ -14,10 +14,7 @@ from promptoon.prompts._dumps import dump_for_prompt
 from promptoon.prompts._errors import ENDLESS, PromptError, cannot_render
 from promptoon.prompts._fences import Fenced, Fences, Piece, flatten
 from promptoon.prompts._kinds import MASK, kind_of, shown_fields, stand_in
-from promptoon.toon._encoder import write
-from promptoon.toon._limits import MAX_DEPTH, MAX_SIZE
-from promptoon.toon._models import is_model
-from promptoon.toon._values import _Normalizer
+from promptoon.toon import MAX_DEPTH, MAX_SIZE, Normalizer, is_model, write
 
 _TOKEN: Final = re.compile(r"(untrusted_[0-9a-f]{64})")
 _json_scalar: Final = json.JSONEncoder(ensure_ascii=False).encode
@@ -47,7 +44,7 @@ def render_data(value: object, name: str, *, as_json: bool = False, keep_nan: bo
     return [data.fenced.get(chunk, chunk) for chunk in _TOKEN.split(text)] if data.fenced else [text]
 
 
-class _Data(_Normalizer):
+class _Data(Normalizer):
     """The codec's walk, with the rules of prompts applied first."""
 
     def __init__(self, name: str, as_json: bool, keep_nan: bool, *, in_fence: bool = False) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Final, NamedTuple
 from promptoon.prompts._fences import Fenced
 from promptoon.prompts._kinds import MASK, kind_of
 from promptoon.prompts._untrusted import Untrusted
-from promptoon.toon._models import SEQUENCES, Restorer, fields_by_key, is_model, read_field, serialize
+from promptoon.toon import SEQUENCES, Restorer, fields_by_key, is_model, read_field, serialize
 
 _OWN_RULE: Final = ("untrusted", "prompt", "custom", "secret")
 

@@ -16,7 +16,7 @@ from promptoon.prompts._errors import PromptError
 from promptoon.prompts._prompt import Prompt
 from promptoon.prompts._promptable import Promptable
 from promptoon.prompts._untrusted import Untrusted
-from promptoon.toon._models import read_field
+from promptoon.toon import read_field
 
 T = TypeVar("T")
 

@@ -1,7 +1,26 @@
-"""Typed replies: one Shape for a type, and from it a layout, a grammar, a reader and a stream."""
+"""Typed replies: from a type's Shape, a layout, a grammar, a reader and a stream."""
 
-from promptoon.replies._errors import ReplyError
-from promptoon.replies._events import ReplyEvent
+import sys
+
+from promptoon.replies._form import (
+    Counts as Counts,
+    Form as Form,
+    OutputFormat as OutputFormat,
+    Style as Style,
+    check_option as check_option,
+    form_for as form_for,
+)
 from promptoon.replies._format import ReplyFormat
+from promptoon.replies.reading import (
+    Reading as Reading,
+    ReplyError,
+    TokenLimitError as TokenLimitError,
+    check_finish as check_finish,
+)
+from promptoon.replies.streaming import ReplyEvent, ReplyStream as ReplyStream
 
+# The other names above are for the rest of promptoon, and may change.
 __all__ = ["ReplyError", "ReplyEvent", "ReplyFormat"]
+
+# Pickles from 0.1.0 name these modules.
+sys.modules[f"{__name__}._errors"] = sys.modules[f"{__name__}._events"] = sys.modules[__name__]

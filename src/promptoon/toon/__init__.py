@@ -2,6 +2,30 @@
 
 from ._api import dump, dumps, load, loads
 from ._compat import decode, encode
-from ._errors import ToonDecodeError
+from ._encoder import Writer as Writer, write as write
+from ._errors import ToonDecodeError, excerpt as excerpt
+from ._limits import MAX_DEPTH as MAX_DEPTH, MAX_SIZE as MAX_SIZE
+from ._models import (
+    SEQUENCES as SEQUENCES,
+    Restorer as Restorer,
+    fields_by_key as fields_by_key,
+    is_model as is_model,
+    read_field as read_field,
+    serialize as serialize,
+)
+from ._syntax import (
+    NUMBER as NUMBER,
+    Fields as Fields,
+    encode_key as encode_key,
+    encode_string as encode_string,
+    find_unquoted as find_unquoted,
+    format_fields as format_fields,
+    parse_fields as parse_fields,
+    quote as quote,
+    split_cells as split_cells,
+    unescape as unescape,
+)
+from ._values import Normalizer as Normalizer, normalize as normalize
 
+# The other names above are for the rest of promptoon, and may change.
 __all__ = ["ToonDecodeError", "decode", "dump", "dumps", "encode", "load", "loads"]

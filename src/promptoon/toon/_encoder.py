@@ -30,7 +30,7 @@ def write(
     max_size: int = MAX_SIZE,
 ) -> str:
     """Write normalized data."""
-    writer = _Writer(data, " " * indent_size, delimiter, None, max_depth, max_size)
+    writer = Writer(data, " " * indent_size, delimiter, None, max_depth, max_size)
     try:
         writer.root()
     except RecursionError:
@@ -47,7 +47,7 @@ def write(
     return text
 
 
-class _Writer:
+class Writer:
     """Collects the lines of one document.
 
     In each method `head` is the text that begins the value's first line, `pad` is the indentation at

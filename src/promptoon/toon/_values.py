@@ -32,12 +32,12 @@ def normalize(
             path are added to this list. An object whose class sets `__toon_refuse__` still raises.
     """
     try:
-        return _Normalizer(default, max_depth, max_size, unsupported).value(value, 1)
+        return Normalizer(default, max_depth, max_size, unsupported).value(value, 1)
     except RecursionError:
         raise out_of_stack() from None
 
 
-class _Normalizer:
+class Normalizer:
     """One walk over a value. `level` is the nesting level that a container there has, 1 at the root."""
 
     def __init__(

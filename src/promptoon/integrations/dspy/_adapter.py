@@ -1,0 +1,220 @@
+"""The DSPy adapter."""
+
+from collections.abc import Mapping
+from contextvars import ContextVar
+from typing import Any, Final, get_args
+
+import dspy
+from dspy.utils.callback import BaseCallback
+
+from promptoon.integrations.dspy import _turns, _versions
+from promptoon.integrations.dspy._calls import Caller, Values
+from promptoon.integrations.dspy._inputs import InputFormat, Writer
+from promptoon.integrations.dspy._outputs import plain_output, reply_format
+from promptoon.integrations.dspy._servers import Grammar
+from promptoon.prompts import revive
+from promptoon.replies import ReplyFormat
+from promptoon.replies._form import Counts, OutputFormat, check_option
+from promptoon.replies.layouts._examples import toon_example
+from promptoon.shapes import Anything
+
+# DSPy's history code calls back into the `format_*` methods, which must share the request's writer.
+_WRITER: Final[ContextVar[Writer | None]] = ContextVar("promptoon_request", default=None)
+
+
+class ToonAdapter(Caller):
+    """A DSPy adapter that writes inputs as TOON, asks for a short layout, and validates the reply.
+
+    The first four options are DSPy's own.
+
+    Args:
+        retries: How often to send a refused reply back with its error.
+        grammar: The server to send a grammar to: "llama.cpp", "vllm" or "sglang". By default only a
+            `LocalLM` gets one, and with False nothing does.
+        primer: Show a small model a worked example of lists and nulls, unless there are demos or a
+            history. By default only a `LocalLM` gets one.
+        counts: As in `ReplyFormat`.
+        output_format: "json" asks for JSON replies, and keeps TOON inputs.
+        input_format: "auto" writes each input as TOON or compact JSON, whichever is smaller.
+        fence_tool_results: Treat what an agent's tools return as `Untrusted`.
+        restore_entities: Undo the fences' escaping where the model copies it into its answer.
+    """
+
+    def __init__(
+        self,
+        callbacks: list[BaseCallback] | None = None,
+        use_native_function_calling: bool = False,
+        native_response_types: list[type] | None = None,
+        parallel_tool_calls: bool | None = None,
+        *,
+        retries: int = 0,
+        grammar: Grammar = True,
+        primer: bool | None = None,
+        counts: Counts = "omit",
+        output_format: OutputFormat = "toon",
+        input_format: InputFormat = "toon",
+        fence_tool_results: bool = False,
+        restore_entities: bool = True,
+    ) -> None:
+        check_option("input_format", input_format, get_args(InputFormat))
+        super().__init__(
+            retries=retries,
+            grammar=grammar,
+            primer=primer,
+            counts=counts,
+            output_format=output_format,
+            restore_entities=restore_entities,
+            callbacks=callbacks,
+            use_native_function_calling=use_native_function_calling,
+            native_response_types=native_response_types,
+            parallel_tool_calls=parallel_tool_calls,
+        )
+        self.input_format = input_format
+        self.fence_tool_results = fence_tool_results
+
+    def format(self, signature: Any, demos: list[Any], inputs: Values) -> Any:
+        """The request. On every DSPy version it can be iterated as `{"role": ..., "content": ...}` dicts."""
+        writer, inputs = Writer(self.input_format), dict(inputs)
+        token = _WRITER.set(writer)
+        try:
+            system = self.format_system_message(signature)
+            writer.fences.trust(system)
+            messages = self.format_demos(signature, demos) + self._history(signature, inputs, writer)
+            if not messages:
+                turns = self._primer(signature, writer.fences)
+                messages = [_versions.message(turn["role"], turn["content"]) for turn in turns]
+            layout = self._layout(signature)
+            writer.fences.trust(layout)
+            if content := self.format_user_message_content(signature, inputs, suffix=layout):
+                messages.append(_versions.message("user", content))
+        finally:
+            _WRITER.reset(token)
+        if writer.holds_parts:
+            messages = [_versions.with_parts(each, writer.split) for each in messages]
+        return self._request(signature, system, messages, writer.fences)
+
+    def parse(self, signature: Any, completion: str) -> Values:
+        """The validated output fields. Raises AdapterParseError, whose cause is the ReplyError."""
+        return dict(self._read(signature, completion))
+
+    def format_system_message(self, signature: Any) -> str:
+        parts = [self.format_task_description(signature), self.format_field_description(signature)]
+        return "\n".join(filter(None, parts))
+
+    def format_task_description(self, signature: Any) -> str:
+        return str(signature.instructions)
+
+    def format_field_description(self, signature: Any) -> str:
+        return _turns.describe_inputs(signature)
+
+    def format_field_structure(self, signature: Any) -> str:
+        """The layout. It ends the last message, since models copy its placeholders from a system message."""
+        return self._reply_format(signature).instructions
+
+    def format_user_message_content(
+        self, signature: Any, inputs: Values, prefix: str = "", suffix: str = "", main_request: bool = False
+    ) -> str:
+        values = _turns.input_values(signature, inputs, fence_tool_results=self.fence_tool_results)
+        if writer := _WRITER.get():
+            return writer.message(values, before=prefix, after=suffix)
+        writer = Writer(self.input_format)
+        after = "\n\n".join(filter(None, [suffix, self._layout(signature) if main_request else ""]))
+        parts = writer.split(writer.message(values, before=prefix, after=after))
+        text = _turns.Rendered("".join(part if isinstance(part, str) else "(media)" for part in parts))
+        text.values = values
+        return text
+
+    def format_assistant_message_content(
+        self, signature: Any, outputs: Values, missing_field_message: str | None = None
+    ) -> str:
+        values = _turns.output_values(signature, outputs)
+        writer = _WRITER.get() or Writer(self.input_format)
+        try:
+            text = _turns.answer(self._reply_format(signature), values) if values else ""
+        except TypeError:  # an Untrusted, or something else that only inputs can hold
+            return writer.message(values)
+        writer.fences.trust(text)
+        return text
+
+    def format_demos(self, signature: Any, demos: list[Any]) -> list[Any]:
+        writer = _WRITER.get() or Writer(self.input_format)
+        messages = []
+        for demo in demos:
+            inputs, outputs, answer = _turns.demo_turns(
+                signature, self._reply_format(signature), demo, fence_tool_results=self.fence_tool_results
+            )
+            if not outputs or (signature.input_fields and not inputs):
+                continue
+            if answer is None:
+                # As an assistant's turn it would teach a reply that the reader refuses.
+                text = writer.message({**inputs, **outputs}, before="An example, with part of its answer:")
+                messages.append(_versions.message("user", text))
+            else:
+                writer.fences.trust(answer)
+                messages.append(_versions.message("user", writer.message(inputs) or "An example:"))
+                messages.append(_versions.message("assistant", answer))
+        return messages
+
+    def format_finetune_data(
+        self, signature: Any, demos: list[Any], inputs: Values, outputs: Values
+    ) -> Values:
+        answer = {"role": "assistant", "content": self.format_assistant_message_content(signature, outputs)}
+        return {"messages": [*self.format(signature, demos, inputs), answer]}
+
+    def format_field_with_value(
+        self, fields_with_values: Mapping[Any, object], role: str = "assistant"
+    ) -> str:
+        """The reply that `DummyLM` gives for these values."""
+        values = {field.name: plain_output(value) for field, value in fields_with_values.items()}
+        return toon_example(values, Anything(), exact_counts=True)
+
+    def _reply_format(self, signature: Any) -> ReplyFormat[Values]:
+        return reply_format(signature, self.counts, self.output_format)
+
+    def _layout(self, signature: Any) -> str:
+        return self.format_field_structure(signature) if signature.output_fields else ""
+
+    def _history(self, signature: Any, inputs: Values, writer: Writer) -> list[Any]:
+        """Takes the conversation out of the inputs, and gives its messages."""
+        if paired := _turns.paired_history(signature, inputs):
+            name, turns = paired
+            del inputs[name]
+            return [_versions.message(role, writer.alone(text, name)) for role, text in turns]
+        name = self._get_history_field_name(signature)
+        if not name or (history := inputs.pop(name, None)) is None:
+            return []
+        messages = []
+        if not isinstance(history, dspy.History):
+            history = dspy.History.model_validate(
+                {"messages": history} if isinstance(history, list) else history
+            )
+        for entry in history.messages:
+            entry = revive(entry)
+            results: list[tuple[list[Any], object]] = []
+            if self.use_native_function_calling:
+                entry, results = _turns.with_held_results(entry, writer, fence=self.fence_tool_results)
+            one = dspy.History.model_construct(messages=[entry])
+            messages += self.format_conversation_history(signature, name, {name: one})
+            # Written only now, so that fence ids follow the order of the messages.
+            for parts, value in results:
+                parts.append(writer.alone(value, name))
+        return messages
+
+    def _call_postprocess(
+        self, processed: Any, original: Any, outputs: list[Any], *others: Any
+    ) -> list[Values]:
+        values = super()._call_postprocess(processed, original, outputs, *others)
+        name = self._get_tool_call_output_field_name(original)
+        if name and name not in processed.output_fields and self._entities():
+            for call in (call for value in values if value[name] for call in value[name].tool_calls):
+                call.args = _restored(call.args, self._entities().restore)
+        return values
+
+
+def _restored(data: Any, restore: Any) -> Any:
+    """Native tool calls don't pass through the reader, which undoes entities everywhere else."""
+    if isinstance(data, dict):
+        return {restore(key): _restored(value, restore) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_restored(item, restore) for item in data]
+    return restore(data) if isinstance(data, str) else data

@@ -1,0 +1,115 @@
+"""A signature's input values as the text of a message: TOON, fences, and places for media."""
+
+import re
+import secrets
+from collections.abc import Mapping
+from contextvars import ContextVar
+from typing import Any, Final, Literal
+
+import dspy
+
+from promptoon.prompts import NOTICE, Fences, Piece, PromptError, flatten, register_renderer, render_data
+from promptoon.toon import encode_key, encode_string
+
+InputFormat = Literal["toon", "auto"]
+
+_MEDIA_MARKER: Final = "<<CUSTOM-TYPE-"
+# Roughly where tokenizers cut: words, digits by threes, runs of punctuation and of blanks.
+_TOKEN: Final = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}| ?[^\s\w]+\n*|\s*\n|\s+(?!\S)|\s")
+
+
+class Writer:
+    """Writes the inputs of one request.
+
+    Media, and text that DSPy would take for media, are held back behind words that nobody can guess,
+    and `split` puts them in once the messages are made.
+    """
+
+    def __init__(self, input_format: InputFormat) -> None:
+        self.fences = Fences()
+        self._input_format = input_format
+        self._held: list[list[Any]] = []
+        self._nonce = ""
+
+    def message(self, values: Mapping[str, object], *, before: str = "", after: str = "") -> str:
+        """The values as one object, and the notice if any is fenced."""
+        count = self.fences.count
+        fields = "\n".join(self.fences.write(self._field(name, value)) for name, value in values.items())
+        return self._finished([before, fields, after], count)
+
+    def alone(self, value: object, name: str) -> str:
+        """A value with no key: text as it is, anything else as data."""
+        count = self.fences.count
+        return self._finished(
+            [self.fences.write([value] if isinstance(value, str) else self._render(value, name))], count
+        )
+
+    def _finished(self, parts: list[str], count: int) -> str:
+        text = "\n\n".join(filter(None, [*parts, NOTICE if self.fences.count > count else ""]))
+        return text.replace(_MEDIA_MARKER, self.hold([_MEDIA_MARKER])) if _MEDIA_MARKER in text else text
+
+    def _field(self, name: str, value: object) -> list[Piece]:
+        if type(value) is str and value.isascii():  # The usual input, with nothing to convert or check.
+            return [f"{encode_key(name)}: {encode_string(value)}"]
+        as_toon = self._render({name: value}, "")
+        if self._input_format == "toon" or isinstance(value, str | int | float | None):
+            return as_toon
+        as_json = [f"{encode_key(name)}: ", *self._render(value, name, as_json=True)]
+        return min(as_toon, as_json, key=lambda pieces: len(_TOKEN.findall(flatten(pieces))))
+
+    def _render(self, value: object, name: str, *, as_json: bool = False) -> list[Piece]:
+        token = _WRITER.set(self)
+        try:
+            return render_data(value, name, as_json=as_json, keep_nan=True)
+        finally:
+            _WRITER.reset(token)
+
+    def hold(self, parts: list[Any]) -> str:
+        """A word that TOON never quotes, to stand for these parts."""
+        self._nonce = self._nonce or f"held{secrets.token_hex(12)}"
+        self._held.append(parts)
+        return f"{self._nonce}n{len(self._held) - 1}x"
+
+    @property
+    def holds_parts(self) -> bool:
+        return bool(self._held)
+
+    def split(self, text: str) -> list[Any]:
+        """The text as strings and content parts, with no two strings in a row."""
+        found: list[Any] = []
+        run: list[str] = []
+        # Only JSON puts quotes around such a word.
+        pieces = re.split(rf'("?){self._nonce}n(\d+)x\1', text)
+        for index, piece in enumerate(pieces):
+            if index % 3 == 0:
+                run.append(piece)
+            elif index % 3 == 2:
+                for part in self._held[int(piece)]:
+                    for each in self.split(part) if isinstance(part, str) else [part]:
+                        if isinstance(each, str):
+                            run.append(each)
+                        else:
+                            found += ["".join(run), each]
+                            run = []
+        return [part for part in [*found, "".join(run)] if part != ""] or [""]
+
+
+_WRITER: Final[ContextVar[Writer | None]] = ContextVar("promptoon_writer", default=None)
+
+
+def _render_type(value: Any) -> Any:
+    formatted = value.format()
+    if not isinstance(formatted, list):
+        return formatted
+    if (writer := _WRITER.get()) is None:
+        raise PromptError(f"A Prompt holds only text: pass the {type(value).__name__} to a DSPy input field.")
+    return writer.hold(formatted)
+
+
+def _render_tool(tool: Any) -> Any:
+    return {"name": tool.name, "description": (tool.desc or "").strip(), "args": tool.args or {}}
+
+
+register_renderer(dspy.Type, _render_type)
+register_renderer(dspy.Tool, _render_tool)
+register_renderer(dspy.Example, lambda example: dict(example.items()))

@@ -1,0 +1,112 @@
+"""One way to ask for a type: its layout, grammars, examples and reader, built once."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Final, Literal, NamedTuple, get_args
+
+from promptoon.prompts import Fences
+from promptoon.replies.grammars import Syntax, grammar, text_grammar
+from promptoon.replies.layouts import Layout, json_example, json_layout, toon_example, toon_layout
+from promptoon.replies.reading import Placeholders, Reader, Reading, ReplyError
+from promptoon.replies.streaming import ReplyStream
+from promptoon.shapes import describe
+
+Counts = Literal["omit", "exact", "ignore"]
+OutputFormat = Literal["toon", "json"]
+
+MAX_SIZE: Final = 4 * 2**20
+
+
+def check_option(name: str, value: object, allowed: tuple[object, ...]) -> None:
+    if value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+
+
+class Style(NamedTuple):
+    """All that decides a form, apart from the type. `ReplyFormat` documents the options."""
+
+    counts: Counts = "omit"
+    output_format: OutputFormat = "toon"
+    allow_remarks: bool = True
+    max_size: int = MAX_SIZE
+    enforced: Literal["grammar", "schema"] | None = None
+    """What the server will hold the reply to."""
+
+    def check(self) -> None:
+        check_option("counts", self.counts, get_args(Counts))
+        check_option("output_format", self.output_format, get_args(OutputFormat))
+        check_option("allow_remarks", self.allow_remarks, (True, False))
+
+
+class Form:
+    """`stand_in` may name a simpler type to ask for in place of a model, which its validators accept."""
+
+    def __init__(
+        self, type_: object, style: Style, stand_in: Callable[[type], object | None] = lambda cls: None
+    ) -> None:
+        style.check()
+        self.style = style
+        self.shape = describe(type_, stand_in)
+        self.is_text = type_ is str
+        self._as_json = style.output_format == "json"
+        self._exact = style.counts == "exact"
+        self._grammars: dict[Syntax, str] = {}
+        if self.is_text:
+            layout = Layout("")
+        elif self._as_json:
+            layout = json_layout(self.shape)
+        else:
+            layout = toon_layout(self.shape, exact_counts=self._exact)
+        self.instructions = layout.text
+        placeholders = Placeholders(layout.shown, layout.words)
+        self._reader = Reader(
+            self.shape, placeholders, self.is_text, self._as_json, style.counts == "ignore", style.max_size
+        )
+
+    def read(
+        self,
+        text: str,
+        finish_reason: str | None = None,
+        fences: Fences | None = None,
+        earlier: ReplyError | None = None,
+    ) -> Reading:
+        """`fences` are the request's. `earlier` is the refusal that this reply was asked to mend."""
+        return self._reader.read(text, finish_reason, fences)
+
+    def stream(self, fences: Fences | None = None, earlier: ReplyError | None = None) -> ReplyStream[Any]:
+        return ReplyStream(self._reader, fences)
+
+    def retry_request(self, error: ReplyError) -> str:
+        """What to tell the model after a refusal."""
+        return f"Error: {error}\nReply again, whole, in the same format."
+
+    def grammar(self, syntax: Syntax) -> str:
+        check_option("syntax", syntax, get_args(Syntax))
+        if syntax not in self._grammars:
+            self._grammars[syntax] = (
+                text_grammar(syntax)
+                if self.is_text
+                else grammar(self.shape, syntax, as_json=self._as_json, exact_counts=self._exact)
+            )
+        return self._grammars[syntax]
+
+    def example(self, data: object) -> str:
+        """Plain data as the reply that would give it."""
+        if self._as_json:
+            return json_example(data, self.shape)
+        return toon_example(data, self.shape, exact_counts=self._exact)
+
+
+def form_for(type_: object, style: Style) -> Form:
+    """The form of a type, kept for later calls."""
+    try:
+        hash((type_, style))
+    except TypeError:
+        return Form(type_, style)
+    # Equal types can differ in what is asked for, as `Literal["a", "b"]` and `Literal["b", "a"]` do.
+    return _kept_form(type_, style, "" if isinstance(type_, type) and not get_args(type_) else repr(type_))
+
+
+@lru_cache(maxsize=256)
+def _kept_form(type_: object, style: Style, spelling: str) -> Form:
+    return Form(type_, style)

@@ -1,0 +1,93 @@
+"""Writes a value as a model should have written it, for few-shot examples."""
+
+from typing import Any, Final
+
+from promptoon.prompts import Fences, write_data
+from promptoon.shapes import (
+    Choice,
+    Items,
+    Map,
+    Record,
+    Shape,
+    branches,
+    columns,
+    is_kind,
+    sole_branch,
+)
+from promptoon.toon import MAX_DEPTH, MAX_SIZE, Writer, dumps, quote
+
+_MARKS: Final = ("<", ".", "…", "\ufeff")
+
+
+def json_example(data: object, shape: Shape) -> str:
+    return write_data(_conform(data, shape, set()), Fences(), as_json=True)
+
+
+def toon_example(data: object, shape: Shape, *, exact_counts: bool) -> str:
+    rows: set[int] = set()
+    writer = _LayoutWriter(_conform(data, shape, rows), rows, exact_counts)
+    writer.root()
+    return "\n".join(writer.lines) or "{}"
+
+
+class _LayoutWriter(Writer):
+    """Makes tables only where the layout and the grammar have them, not wherever values are uniform."""
+
+    def __init__(self, data: object, rows: set[int], exact_counts: bool) -> None:
+        super().__init__(data, "  ", ",", None if exact_counts else "N", MAX_DEPTH, MAX_SIZE)
+        self._rows = rows
+        plain = self.formatters[str]
+        # Text that starts like a placeholder is quoted, as the grammar requires.
+        self.formatters = {**self.formatters, str: lambda s: quote(s) if s.startswith(_MARKS) else plain(s)}
+
+    def table(self, head: str, records: list[dict[Any, Any]], *others: Any) -> bool:
+        return id(records[0]) in self._rows and super().table(head, records, *others)
+
+
+def _conform(data: object, shape: Shape, rows: set[int]) -> object:
+    """Plain data, respelt with the keys and labels that the layout shows and without computed fields.
+
+    The id of each record that belongs in a table is added to `rows`.
+    """
+    branch = sole_branch(shape) or _likeliest(data, shape)
+    if data is None or branch is None:
+        return data
+    if isinstance(branch, Record) and isinstance(data, dict):
+        found = {each: value for key, value in data.items() if (each := branch.find(key))}
+        extra = {key: value for key, value in data.items() if branch.extra and not branch.find(key)}
+        fields = [each for each in branch.fields if each in found]
+        return {each.key: _conform(found[each], each.shape, rows) for each in fields} | extra
+    if isinstance(branch, Map) and isinstance(data, dict):
+        entries = {key: _conform(value, branch.value, rows) for key, value in data.items()}
+        rows.update(map(id, entries.values()) if columns(branch.value) else ())
+        return entries
+    if isinstance(branch, Items) and isinstance(data, list):
+        shapes = map(branch.at, range(len(data)))
+        items = [
+            _conform(item, each, rows) if each else item for item, each in zip(data, shapes, strict=True)
+        ]
+        rows.update(map(id, items) if columns(branch.item) and not branch.fixed else ())
+        return items
+    if isinstance(branch, Choice):
+        return next((each.label for each in branch.options if each.spellings[0] == data), data)
+    if is_kind(branch, "text") and not isinstance(data, str):
+        return dumps(data)
+    return data
+
+
+def _likeliest(data: object, shape: Shape) -> Shape | None:
+    """The branch of a union that a container belongs to."""
+    found = branches(shape)
+    if isinstance(data, list):
+        return next((each for each in found if isinstance(each, Items)), None)
+    if not isinstance(data, dict) or any(isinstance(each, Map) for each in found):
+        return None
+    records = [each for each in found if isinstance(each, Record)]
+    return max(records, key=lambda record: _fit(data, record), default=None)
+
+
+def _fit(data: dict[str, object], record: Record) -> tuple[bool, int]:
+    """Whether the data's choices, such as its tag, are the record's, and how many of its keys are."""
+    known = [(each.shape, value) for key, value in data.items() if (each := record.find(key))]
+    choices = [(shape.options, value) for shape, value in known if isinstance(shape, Choice)]
+    return all(any(value in each.spellings for each in options) for options, value in choices), len(known)

@@ -1,0 +1,89 @@
+"""Says a shape in words, for layouts and for errors."""
+
+from decimal import Decimal
+from enum import Enum
+from typing import Final
+
+from promptoon.shapes._shape import Anything, Choice, Field, Items, Map, Scalar, Shape, Union, branches
+from promptoon.toon import dumps, encode_string, quote
+
+_KINDS: Final = {
+    "decimal": "number",
+    "boolean": "true or false",
+    "date": "date YYYY-MM-DD",
+    "time": "time HH:MM:SS",
+    "datetime": "datetime YYYY-MM-DDTHH:MM:SS",
+    "duration": "ISO 8601 duration",
+    "uuid": "UUID",
+}
+_LIMITS: Final = {
+    "format": "{}",
+    "ge": ">= {}",
+    "gt": "> {}",
+    "le": "<= {}",
+    "lt": "< {}",
+    "multiple_of": "multiple of {}",
+    "min_length": "at least {} {unit}",
+    "max_length": "at most {} {unit}",
+    "pattern": "matching {}",
+    "max_digits": "at most {} digits",
+    "decimal_places": "at most {} decimal places",
+}
+
+
+def spell(value: object) -> str:
+    """A choice or a default, as it is written in a reply."""
+    if isinstance(value, str):
+        return quote(value) if "|" in value else encode_string(value)
+    return dumps(value)
+
+
+def type_words(shape: Shape) -> str:
+    return " or ".join(dict.fromkeys(map(_branch_words, branches(shape))))
+
+
+def _branch_words(shape: Shape) -> str:
+    if isinstance(shape, Scalar):
+        return _KINDS.get(shape.kind, shape.kind)
+    if isinstance(shape, Choice):
+        return "|".join(spell(option.label) for option in shape.options)
+    if isinstance(shape, Anything):
+        return "any JSON value"
+    return "a list" if isinstance(shape, Items) else "fields"
+
+
+def limit_words(shape: Shape) -> list[str]:
+    unit = "items" if isinstance(shape, Items | Map) else "characters"
+    found = [
+        words.format(getattr(shape.limits[name], "pattern", shape.limits[name]), unit=unit)
+        for name, words in _LIMITS.items()
+        if name in shape.limits
+    ]
+    if zone := shape.limits.get("tz_constraint"):
+        found.append("no UTC offset" if zone == "naive" else "with UTC offset")
+    return found
+
+
+def value_words(shape: Shape) -> str:
+    """The type with its limits, branch by branch."""
+    if isinstance(shape, Union):
+        return ", ".join([" or ".join(dict.fromkeys(map(value_words, shape.branches))), *limit_words(shape)])
+    return " ".join(filter(None, [type_words(shape), ", ".join(limit_words(shape))]))
+
+
+def descriptions(shape: Shape) -> list[str]:
+    inner = shape.branches if isinstance(shape, Union) else []
+    found = [shape.description, *(text for branch in inner for text in descriptions(branch))]
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def omission_words(field: Field | None) -> list[str]:
+    """What a model should know about a field that it needn't fill."""
+    if field is None or field.required:
+        return []
+    default = field.default
+    if isinstance(default, Enum):
+        default = default.value if isinstance(default.value, str) else default.name
+    if isinstance(default, str | int | float | Decimal):
+        return [f"default {spell(default)}"]
+    return [] if field.has_default else ["optional"]

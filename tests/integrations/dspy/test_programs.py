@@ -1,0 +1,199 @@
+import re
+
+import dspy
+import pytest
+from dspy.utils import DummyLM
+from dspy.utils.callback import BaseCallback
+
+from promptoon import Prompt, ToonAdapter, Untrusted
+from tests.integrations.dspy.wire import text, texts
+from tests.replies.cases import ANA, Person
+from tests.server import Reply
+
+pytestmark = pytest.mark.usefixtures("configured")
+
+TRAINSET = [dspy.Example(q=f"question {n}", a="yes").with_inputs("q") for n in range(4)]
+# Before 3.5, ReAct keeps a trajectory, and the agent with a history of tool calls goes by another name.
+HAS_TRAJECTORY = hasattr(dspy.ReAct, "_format_trajectory")
+CALLING_REACT = dspy.ReActV2 if HAS_TRAJECTORY else dspy.ReAct
+
+
+def fill_layout(body):
+    """Answers any signature with yes for text, 1 for numbers and {} for dicts."""
+    lines = texts(body)[-1].rpartition("Reply in this format")[2].split("\n")
+    found = [match.groups() for line in lines if (match := re.fullmatch(r"(\w+):(.*)", line))]
+    return "\n".join(f"{key}: {'{}' if not rest else 'yes' if 'text' in rest else 1}" for key, rest in found)
+
+
+def is_right(example, prediction, trace=None, *_):
+    return float(prediction.a == example.a)
+
+
+def weather(city: str) -> str:
+    """Tells the weather."""
+    return f"<b>rain</b> in {city}"
+
+
+def test_chain_of_thought(server):
+    server.reply("reasoning: First.\nThen.\na: 4")
+    result = dspy.ChainOfThought("q -> a: int")(q="2+2")
+    assert (result.reasoning, result.a) == ("First.\nThen.", 4)
+
+
+def check_tool_result(message, fenced):
+    assert ("&lt;b&gt;rain&lt;/b&gt; in Oslo\n</untrusted>" if fenced else "<b>rain</b> in Oslo") in message
+    assert message.endswith(Prompt.UNTRUSTED_NOTICE) == fenced
+
+
+@pytest.mark.parametrize("fenced", [False, True])
+def test_react_with_tool_calls_in_the_reply(server, fenced):
+    server.reply(
+        "next_thought: Look.\ntool_calls[N]:\n  - name: weather\n    args:\n      city: Oslo",
+        'next_thought: Done.\ntool_calls[N]:\n  - name: submit\n    args: {"a": "rain"}',
+    )
+    with dspy.context(adapter=ToonAdapter(fence_tool_results=fenced)):
+        assert CALLING_REACT("q -> a", tools=[weather])(q="Weather?").a == "rain"
+    _, _, call, result, *_ = texts(server.requests[1])
+    assert call == "next_thought: Look.\ntool_calls[N]:\n  - name: weather\n    args:\n      city: Oslo"
+    check_tool_result(result, fenced)
+
+
+@pytest.mark.parametrize("fenced", [False, True])
+def test_react_with_native_tool_calls(server, lm, monkeypatch, fenced):
+    monkeypatch.setattr(type(lm), "supports_function_calling", True)
+    server.reply(
+        Reply("next_thought: Look.", "tool_calls", [{"name": "weather", "arguments": {"city": "Oslo"}}]),
+        Reply("", "tool_calls", [{"name": "submit", "arguments": {"a": "&lt;b&gt;"}}]),
+    )
+    adapter = ToonAdapter(use_native_function_calling=True, fence_tool_results=fenced, grammar="llama.cpp")
+    with dspy.context(adapter=adapter):
+        assert CALLING_REACT("q -> a", tools=[weather])(q="Weather?").a == ("<b>" if fenced else "&lt;b&gt;")
+    assert "tools" in server.requests[0]
+    assert "grammar" not in server.requests[0]
+    [result] = texts(server.requests[1], "tool")
+    check_tool_result(result, fenced)
+
+
+@pytest.mark.skipif(not HAS_TRAJECTORY, reason="this DSPy's ReAct keeps no trajectory")
+@pytest.mark.parametrize("fenced", [False, True])
+def test_react_with_a_trajectory(server, fenced):
+    server.reply(
+        "next_thought: Look.\nnext_tool_name: weather\nnext_tool_args:\n  city: Oslo",
+        "next_thought: Done.\nnext_tool_name: finish\nnext_tool_args: {}",
+        "reasoning: Seen.\na: rain",
+    )
+    with dspy.context(adapter=ToonAdapter(fence_tool_results=fenced)):
+        assert (
+            dspy.ReAct("q -> a", tools=[weather])(q=Untrusted("Weather?") if fenced else "Weather?").a
+            == "rain"
+        )
+    sent = texts(server.requests[1])[-1]
+    assert "trajectory:\n  thought_0: Look.\n" in sent
+    assert ('id="u2"' in sent) == fenced
+    check_tool_result(sent, fenced)
+
+
+@pytest.mark.parametrize("module", [dspy.Refine, dspy.BestOfN])
+def test_modules_that_try_again(server, module):
+    server.reply("a: no")
+    server.responder = fill_layout
+    program = module(dspy.Predict("q -> a"), N=2, reward_fn=lambda _, got: float(got.a == "yes"), threshold=1)
+    assert program(q="?").a == "yes"
+
+
+def test_parallel(server):
+    server.responder = lambda body: "a: " + texts(body)[-1].split()[1]
+    predict = dspy.Predict("q -> a: int")
+    results = dspy.Parallel(num_threads=4, disable_progress_bar=True)(
+        [(predict, {"q": f"{n} x"}) for n in range(12)]
+    )
+    assert [result.a for result in results] == list(range(12))
+
+
+def test_callbacks_fire_once_a_call(server):
+    seen = []
+
+    class Spy(BaseCallback):
+        def on_adapter_format_start(self, *args, **kwargs):
+            seen.append("format")
+
+        def on_adapter_parse_start(self, *args, **kwargs):
+            seen.append("parse")
+
+    server.reply("a: x")
+    predict = dspy.Predict("q -> a")
+    predict.demos = TRAINSET
+    with dspy.context(adapter=ToonAdapter(callbacks=[Spy()])):
+        predict(q="?")
+    assert seen == ["format", "parse"]
+
+
+def test_bootstrapped_demos_survive_saving_and_loading(server, tmp_path):
+    server.responder = lambda body: "reasoning: Seen.\npeople[N]{name,age}:\n  Ana,31"
+    sig = dspy.Signature(
+        {"q": (Untrusted[str], dspy.InputField()), "people": (list[Person], dspy.OutputField())}
+    )
+    trainset = [dspy.Example(q=Untrusted(f"<{n}>"), people=[ANA]).with_inputs("q") for n in range(3)]
+    optimizer = dspy.BootstrapFewShot(
+        lambda gold, got, trace: got.people == gold.people, max_bootstrapped_demos=2
+    )
+    compiled, loaded = (
+        optimizer.compile(dspy.ChainOfThought(sig), trainset=trainset),
+        dspy.ChainOfThought(sig),
+    )
+    compiled.save(tmp_path / "program.json")
+    loaded.load(tmp_path / "program.json")
+    assert compiled(q=Untrusted("?")).people == loaded(q=Untrusted("?")).people == [ANA]
+    assert server.requests[-1]["messages"] == server.requests[-2]["messages"]
+    assert sum("Seen." in answer for answer in texts(server.requests[-1], "assistant")) == 2
+
+
+@pytest.mark.filterwarnings("ignore:.*experimental")
+def test_miprov2(server):
+    server.responder = fill_layout
+    optimizer = dspy.MIPROv2(is_right, auto=None, num_candidates=2, num_threads=1, max_bootstrapped_demos=1)
+    compiled = optimizer.compile(dspy.Predict("q -> a"), trainset=TRAINSET, num_trials=2, minibatch=False)
+    assert compiled.score == 100
+    assert any("proposed_instruction: <text" in texts(body)[-1] for body in server.requests)
+
+
+def test_gepa(server, lm):
+    def respond(body):
+        if "format:\na: <text>" in texts(body)[-1]:
+            return "a: yes" if "Say yes." in texts(body)[0] else "a: no"
+        wants_json = "new_instruction" in texts(body)[0]
+        return '{"new_instruction": "Say yes."}' if wants_json else "```\nSay yes.\n```"
+
+    server.responder = respond
+    optimizer = dspy.GEPA(
+        lambda gold, pred, trace=None, pred_name=None, pred_trace=None: is_right(gold, pred),
+        reflection_lm=lm,
+        max_metric_calls=16,
+        num_threads=1,
+    )
+    assert optimizer.compile(dspy.Predict("q -> a"), trainset=TRAINSET)(q="?").a == "yes"
+
+
+def test_finetune_data_ends_with_the_answer():
+    data = ToonAdapter().format_finetune_data(
+        dspy.Signature("q -> a: list[int]"), [], {"q": "?"}, {"a": [1, 2]}
+    )
+    assert [message["role"] for message in data["messages"]] == ["system", "user", "assistant"]
+    assert text(data["messages"][-1]) == "a[N]: 1,2"
+
+
+def test_dummy_lm():
+    answers = [{"reasoning": "One,\ntwo.", "people": [ANA]}]
+    sig = dspy.Signature({"q": (str, dspy.InputField()), "people": (list[Person], dspy.OutputField())})
+    with dspy.context(lm=DummyLM(answers, adapter=ToonAdapter())):
+        result = dspy.ChainOfThought(sig)(q="?")
+    assert (result.reasoning, result.people) == ("One,\ntwo.", [ANA])
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "value"),
+    [(str, "<Ana>", "<Ana>"), (list[str], '["a", "b"]', ["a", "b"]), (Person, ANA.model_dump_json(), ANA)],
+)
+def test_dummy_lm_takes_the_answers_that_it_takes_under_other_adapters(kind, given, value):
+    with dspy.context(lm=DummyLM([{"a": given}], adapter=ToonAdapter())):
+        assert dspy.Predict(dspy.Signature({"a": (kind, dspy.OutputField())}))().a == value

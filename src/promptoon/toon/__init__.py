@@ -14,7 +14,11 @@ from ._models import (
     serialize as serialize,
 )
 from ._syntax import (
+    HEADER_MARKS as HEADER_MARKS,
+    LITERALS as LITERALS,
     NUMBER as NUMBER,
+    QUOTED as QUOTED,
+    QUOTED_BODY as QUOTED_BODY,
     Fields as Fields,
     encode_key as encode_key,
     encode_string as encode_string,
@@ -23,7 +27,7 @@ from ._syntax import (
     parse_fields as parse_fields,
     quote as quote,
     split_cells as split_cells,
-    unescape as unescape,
+    unescape_loosely as unescape_loosely,
 )
 from ._values import Normalizer as Normalizer, normalize as normalize
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Final
 
 from ._errors import excerpt
-from ._syntax import Fields, decode_key, scan_fields
+from ._syntax import HEADER_MARKS, Fields, decode_key, scan_fields
 
-_BRACKET: Final = re.compile(r"\[(0|[1-9][0-9]*)(:?)([\t|,]?)\]")
+_BRACKET: Final = re.compile(rf"\[(0|[1-9][0-9]*){HEADER_MARKS}")
 
 
 @dataclass(slots=True)

@@ -15,9 +15,13 @@ DELIMITERS: Final = (",", "\t", "|")
 LITERALS: Final = {"true": True, "false": False, "null": None}
 NUMBER: Final = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
 
+QUOTED_BODY: Final = r'[^"\\]*(?:\\.[^"\\]*)*'
+QUOTED: Final = re.compile(f'"{QUOTED_BODY}"', re.DOTALL)
 # The closing quote is optional because an unclosed span runs to the end of the line. That also means
 # that a match can't fail, so the pattern never backtracks.
-QUOTED_SPAN: Final = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
+QUOTED_SPAN: Final = f'"{QUOTED_BODY}"?'.replace("[^", r"[^\n")
+# What follows the count in a header's brackets: a colon if its rows have keys, then its delimiter.
+HEADER_MARKS: Final = r"(?P<keyed>:?)(?P<delimiter>[\t|,]?)\]"
 
 # The two halves of the quoting rule: characters that are unsafe anywhere, and texts that are unsafe by
 # how they begin or because they would read as another type.
@@ -35,6 +39,11 @@ _ESCAPED: Final = {chr(code): f"\\u{code:04x}" for code in range(0x20)} | {
 }
 _NEEDS_ESCAPE: Final = re.compile(r'["\\\x00-\x1f]')
 _ESCAPE_OR_QUOTE: Final = re.compile(r'\\(?:u[0-9a-fA-F]{4}|.?)|"', re.DOTALL)
+_LOOSE_ESCAPE: Final = re.compile(
+    r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
+    r'|(?P<doubtful>\\[nrt](?=[a-z0-9_])|\\\\)|(?P<known>\\[nrt"]|\\u[0-9a-fA-F]{4})|(?P<unknown>\\.)',
+    re.DOTALL,
+)
 _BARE_KEY: Final = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 _SPAN: Final = re.compile(QUOTED_SPAN)
 _FIELD_NAME: Final = re.compile(rf'(?:[^"{{}},|\t]+|{QUOTED_SPAN})*')
@@ -81,6 +90,23 @@ def _read_escape(match: re.Match[str]) -> str:
     if 0xD800 <= code <= 0xDFFF:
         raise ValueError(f"a Unicode scalar value, found the surrogate {escape}")
     return chr(code)
+
+
+def unescape_loosely(body: str) -> str:
+    """As `unescape`, for a model's text: surrogates may pair, and a backslash that starts no escape stays."""
+    kinds = set()
+
+    def read(match: re.Match[str]) -> str:
+        kinds.add(match.lastgroup)
+        if match.lastgroup == "pair":
+            return bytes.fromhex(match[0].replace("\\u", "")).decode("utf-16-be")
+        return match[0] if match.lastgroup == "unknown" else _read_escape(match)
+
+    text = _LOOSE_ESCAPE.sub(read, body) if "\\" in body else body
+    if {"unknown", "doubtful"} <= kinds:
+        # As in "C:\dir\new" or "\(a \times b\)": the writer wasn't escaping, so \n may be no line break.
+        raise ValueError(r"each backslash to be written as \\, since only some of these are escapes")
+    return text
 
 
 def unquote(token: str) -> str:

@@ -9,12 +9,11 @@ from promptoon.replies.reading._outline import BLANKS, Outline, indentation
 from promptoon.replies.reading._placeholders import Placeholders
 from promptoon.replies.reading._reader import Reader, Reading
 from promptoon.replies.reading._scalars import NOTHING
-from promptoon.replies.reading._tokens import QUOTED, decode_escapes, parse_head, parse_json
+from promptoon.replies.reading._tokens import decode_escapes, parse_head, parse_json
 
 __all__ = [
     "BLANKS",
     "NOTHING",
-    "QUOTED",
     "Array",
     "Envelope",
     "Node",

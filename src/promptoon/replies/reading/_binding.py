@@ -15,7 +15,6 @@ from promptoon.replies.reading._plain import plain_column
 from promptoon.replies.reading._rows import check_row, repeats_header
 from promptoon.replies.reading._scalars import NOTHING, plain_value, read_choice, read_scalar
 from promptoon.replies.reading._tokens import (
-    QUOTED,
     cells,
     check_free_key,
     parse_brackets,
@@ -41,7 +40,7 @@ from promptoon.shapes import (
     sole_branch,
     type_words,
 )
-from promptoon.toon import Fields, find_unquoted
+from promptoon.toon import QUOTED, Fields, find_unquoted
 
 Path = tuple[str | int, ...]
 

@@ -13,8 +13,6 @@ from promptoon.replies.reading._nodes import MAX_DEPTH, Array, Node, Object, Tab
 from promptoon.replies.reading._rows import is_row, labels, starts_an_item, without_labels
 from promptoon.replies.reading._slots import Names, Slot
 from promptoon.replies.reading._tokens import (
-    QUOTED,
-    QUOTED_BODY,
     Head,
     bracket_balance,
     check_free_key,
@@ -23,7 +21,7 @@ from promptoon.replies.reading._tokens import (
     parse_head,
 )
 from promptoon.shapes import Items, Map, Record, Shape, branches
-from promptoon.toon import find_unquoted, parse_fields
+from promptoon.toon import QUOTED, QUOTED_BODY, find_unquoted, parse_fields
 
 T = TypeVar("T")
 Pausing = Generator[None, None, T]

@@ -17,8 +17,9 @@ from promptoon.replies.reading._outline import Outline
 from promptoon.replies.reading._placeholders import Placeholders
 from promptoon.replies.reading._plain import plain_record_reader
 from promptoon.replies.reading._slots import Names
-from promptoon.replies.reading._tokens import QUOTED, parse_json
+from promptoon.replies.reading._tokens import parse_json
 from promptoon.shapes import Shape
+from promptoon.toon import QUOTED
 
 _LOG: Final = logging.getLogger("promptoon.replies")
 

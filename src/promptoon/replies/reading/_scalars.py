@@ -7,7 +7,7 @@ from typing import Final
 
 from promptoon.replies.reading._errors import ReplyError, excerpt
 from promptoon.shapes import Choice, Scalar, type_words
-from promptoon.toon import NUMBER
+from promptoon.toon import LITERALS, NUMBER
 
 NOTHING: Final = ("null", "none", "n/a", "nil", "empty")
 """In any letter case, words that could be a list's only item or mean that it has none."""
@@ -16,23 +16,22 @@ _LOOSE_NUMBER: Final = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE]
 _INTEGER: Final = re.compile(r"-?(?:0|[1-9][0-9]*)")
 _DATE: Final = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _MAX_DIGITS: Final = 4300
-_WORDS: Final = {"true": True, "false": False, "null": None}
 _TRUTH: Final = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def plain_value(text: str, quoted: bool) -> object:
     """What the token means in TOON when no type is known."""
-    if quoted or not (text in _WORDS or NUMBER.fullmatch(text)):
+    if quoted or not (text in LITERALS or NUMBER.fullmatch(text)):
         return text
-    if text in _WORDS:
-        return _WORDS[text]
+    if text in LITERALS:
+        return LITERALS[text]
     return _integer(text) if _INTEGER.fullmatch(text) else _float(text)
 
 
 def read_scalar(text: str, quoted: bool, shape: Scalar) -> tuple[object, bool]:
     """The value, and whether the token is how plain TOON writes it."""
     is_number = not quoted and NUMBER.fullmatch(text) is not None
-    is_word = not quoted and text in _WORDS
+    is_word = not quoted and text in LITERALS
     found: tuple[object, bool] | None = None
     match shape.kind:
         case "text" if quoted or text != "null":

@@ -7,21 +7,14 @@ from typing import Final
 
 from promptoon.replies.reading._errors import ReplyError, excerpt
 from promptoon.replies.reading._nodes import MAX_DEPTH, Array, Node, Object, Text, Token, check_depth
-from promptoon.toon import split_cells, unescape
+from promptoon.toon import HEADER_MARKS, QUOTED, QUOTED_BODY, split_cells, unescape_loosely
 
-QUOTED_BODY: Final = r'[^"\\]*(?:\\.[^"\\]*)*'
-QUOTED: Final = re.compile(f'"{QUOTED_BODY}"', re.DOTALL)
 # Wider than TOON's header: the count may be a letter or missing, and so may the brackets.
 _HEAD: Final = re.compile(
     rf'(?P<key>"{QUOTED_BODY}" *|[^:\[{{"]*)'
-    r"(?P<bracket>\[(?:(?P<count>[0-9]{1,18})|[Nn]?)(?P<keyed>:?)(?P<delimiter>[,|\t]?)\] *)?"
+    rf"(?P<bracket>\[(?:(?P<count>[0-9]{{1,18}})|[Nn]?){HEADER_MARKS} *)?"
     rf'(?:(?P<fields>\{{(?:"{QUOTED_BODY}"|[^":])*\}}) *)?'
     r":(?P<rest>.*)",
-    re.DOTALL,
-)
-_ESCAPE: Final = re.compile(
-    r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
-    r'|(?P<doubtful>\\[nrt](?=[a-z0-9_])|\\\\)|(?P<known>\\[nrt"]|\\u[0-9a-fA-F]{4})|(?P<unknown>\\.)',
     re.DOTALL,
 )
 _BRACKET: Final = re.compile(rf'"{QUOTED_BODY}"?|[\[\]{{}}]')
@@ -77,25 +70,10 @@ def check_free_key(content: str, line: int | None) -> None:
 
 
 def decode_escapes(body: str) -> str:
-    """The inside of a quoted string. A backslash that starts no escape is a backslash."""
-    if "\\" not in body:
-        return body
-    kinds = set()
-
-    def decode(match: re.Match[str]) -> str:
-        kinds.add(match.lastgroup)
-        if match.lastgroup == "unknown":
-            return match[0]
-        return str(json.loads(f'"{match[0]}"')) if match.lastgroup == "pair" else unescape(match[0])
-
     try:
-        text = _ESCAPE.sub(decode, body)
-    except ValueError:
-        raise ReplyError("an escape gives half of a surrogate pair") from None
-    if {"unknown", "doubtful"} <= kinds:
-        # As in "C:\dir\new" or "\(a \times b\)": the writer wasn't escaping, so \n may be no line break.
-        raise ReplyError(r"some backslashes here are escapes and some aren't; write each backslash as \\")
-    return text
+        return unescape_loosely(body)
+    except ValueError as error:
+        raise ReplyError(f"expected {error}") from None
 
 
 def unquote(raw: str) -> tuple[str, bool]:

@@ -6,7 +6,6 @@ from typing import Final
 
 from promptoon.replies.reading import (
     BLANKS,
-    QUOTED,
     Array,
     Node,
     Outline,
@@ -19,6 +18,7 @@ from promptoon.replies.reading import (
     parse_json,
 )
 from promptoon.replies.streaming._events import Events, Progress
+from promptoon.toon import QUOTED
 
 _HEX: Final = "[0-9a-fA-F]"
 # The text waits at an escape that only JSON has: a stray backslash later on would make it none.

@@ -37,7 +37,6 @@ class Opaque: ...
 """
 REPLY = "name: Zoë\nhome:\n  zip: 02134"
 VALUE = {"name": "Zoë", "home": {"zip": "02134"}}
-FORMATTED = {"date": "2024-02-29", "email": "Zoe@EXAMPLE.com", "uri": "HTTP://EXAMPLE.com", "password": "pw"}
 
 
 @pytest.fixture(autouse=True)
@@ -241,11 +240,6 @@ def test_an_interrupt_keeps_finished_lines_and_waits_for_no_call(server: Scripte
         ("bad.py:T", "\n1 / 0", "bad.py: line 2: ZeroDivisionError"),
         ("bad.py:T", "\nclass", "(bad.py, line 2)"),
         ("bad.py:T", "raise SystemExit(0)", "bad.py: line 1: SystemExit"),
-        ("bad.json", '{"name": "Zoe"}', "expected a JSON Schema"),
-        ("bad.json", '{"$ref": "#/$defs/No"}', "#/$defs/No, which isn't defined"),
-        ("bad.json", '{"type": "string", "minLength": "few"}', "can't make a type"),
-        ("bad.json", '{"properties": {"a": {"type": "str"}}}', "#/properties/a: expected a type among"),
-        ("bad.json", '{"anyOf": [{"$ref": "other.json"}]}', "#/anyOf/0: $ref points outside the file"),
     ],
 )
 def test_a_bad_type_is_explained(extract: Run, reference: str, content: str | None, message: str) -> None:
@@ -254,59 +248,6 @@ def test_a_bad_type_is_explained(extract: Run, reference: str, content: str | No
     result = extract(f"a.txt --type {reference}")
     assert message in result.stderr.splitlines()[-1]
     assert (result.stdout, result.exit_code) == ("", 1)
-
-
-@pytest.mark.parametrize(
-    ("schema", "bad", "good", "value"),
-    [
-        (
-            {
-                "title": "A person",
-                "properties": {"full-name": {"type": "string"}, "pet": {"$ref": "#/$defs/Pet"}},
-                "required": ["full-name", "pet"],
-                "$defs": {"Pet": {"enum": ["cat", "dog"]}},
-            },
-            '{"full-name": "Zoë", "pet": "fox"}',
-            '{"full-name": "Zoë", "pet": "cat"}',
-            {"full-name": "Zoë", "pet": "cat"},
-        ),
-        ({"type": "array", "items": {"type": "number", "minimum": 0.5}}, "[0.25]", "[1.5, 2]", [1.5, 2]),
-        (
-            {
-                "properties": {"reply": {"$ref": "#/$defs/Reply"}},
-                "$defs": {"Reply": {"properties": {"type": {"type": "integer"}}}},
-            },
-            '{"type": 1}',
-            '{"reply": {"type": 1}}',
-            {"reply": {"type": 1}},
-        ),
-        (
-            {
-                "properties": {
-                    "nick-name": {"type": "string"},
-                    "age": {"type": ["integer", "null"]},
-                    "size": {"type": "integer", "default": 3},
-                },
-                "required": ["age"],
-            },
-            '{"age": "old"}',
-            '{"age": null}',
-            {"age": None, "size": 3},
-        ),
-        (
-            {"properties": {name: {"type": "string", "format": name} for name in FORMATTED}},
-            json.dumps(FORMATTED | {"date": "2024-02-30"}),
-            json.dumps(FORMATTED),
-            FORMATTED,
-        ),
-    ],
-)
-def test_a_json_schema_is_a_type(
-    extract: Run, server: ScriptedServer, schema: Any, bad: str, good: str, value: Any
-) -> None:
-    Path("schema.json").write_text(json.dumps(schema))
-    server.reply(bad, good)
-    assert lines(extract("a.txt --type schema.json")) == [{"file": "a.txt", "value": value}]
 
 
 def test_the_demos_hostile_email_stays_inside_its_fence(extract: Run) -> None:

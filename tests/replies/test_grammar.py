@@ -11,7 +11,7 @@ from promptoon import ReplyError, ReplyFormat
 from promptoon.toon._values import normalize
 from tests.replies.cases import Contact, Order, Person
 from tests.replies.generated import TYPES, typed_values
-from tests.replies.test_types import Nested, Open, Partial, Pet, Strict, Tree
+from tests.shapes.test_types import Nested, Open, Partial, Pet, Strict, Tree
 
 BYTES = llguidance.LLTokenizer("byte")
 syntaxes = pytest.mark.parametrize("syntax", ["lark", "gbnf"])

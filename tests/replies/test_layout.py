@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from promptoon import ReplyError, ReplyFormat
 from tests.replies.cases import Order, Person
-from tests.replies.test_types import Pet, Tree
+from tests.shapes.test_types import Pet, Tree
 
 
 class Shipment(BaseModel):

@@ -6,7 +6,7 @@ from promptoon import ReplyError, ReplyEvent, ReplyFormat
 from tests.replies.cases import ANA, BEN, Person
 from tests.replies.generated import TYPES, as_json, as_toon, records, typed_values
 from tests.replies.test_reading import check, each_case, record
-from tests.replies.test_types import Shouted
+from tests.shapes.test_types import Shouted
 
 
 class Answer(BaseModel):

@@ -23,6 +23,7 @@ from promptoon.shapes._shape import (
     walk,
 )
 from promptoon.shapes._wording import (
+    choice_names,
     descriptions,
     limit_words,
     omission_words,
@@ -44,6 +45,7 @@ __all__ = [
     "Shape",
     "Union",
     "branches",
+    "choice_names",
     "columns",
     "describe",
     "descriptions",

@@ -52,7 +52,6 @@ _WRITTEN_AS_TEXT: Final = {
     "fraction": "fraction",
 }
 _WRAPPED: Final = {
-    "default": "schema",
     "custom-error": "schema",
     "lax-or-strict": "lax_schema",
     "json-or-python": "json_schema",
@@ -85,6 +84,8 @@ def describe(type_: Any, stand_in: StandIn) -> Shape:
     except (PydanticUserError, PydanticUndefinedAnnotation) as error:
         raise TypeError(f"can't ask a model for {type_!r}: {error.message.split('. ')[0]}") from error
     shape = _Describer(stand_in).shape(adapter.core_schema, {}, getattr(type_, "__name__", "the reply"))
+    if shape.omittable:  # There is nothing to leave it out of.
+        return replace(shape, omittable=False)
     # The reader has checked strict types already, and gives lists for tuples and text for dates.
     return replace(shape, validate=lambda data: adapter.validate_python(data, strict=False))
 
@@ -117,13 +118,23 @@ class _Describer:
         @cache
         def validator() -> SchemaValidator:
             others = [each for ref, each in self._definitions.items() if ref != schema.get("ref")]
-            return SchemaValidator(core_schema.definitions_schema(schema, others), config)
+            own = self._raising(schema) if shape.omittable else schema
+            return SchemaValidator(core_schema.definitions_schema(own, others), config)
 
         return replace(
             _with_description(shape, schema),
             limits={**shape.limits, **limits},
             validate=lambda data: validator().validate_python(data, strict=False),
         )
+
+    def _raising(self, schema: Schema) -> Schema:
+        """The schema without the `OnErrorOmit` that stands for it as a whole."""
+        if schema["type"] == "definition-ref":
+            return self._raising(self._definitions[schema["schema_ref"]])
+        own = {key: value for key, value in schema.items() if key != "ref"}
+        if own.get("on_error") == "omit":
+            return own | {"on_error": "raise"}
+        return own | {"schema": self._raising(own["schema"])} if "schema" in own else schema
 
     def _bare(self, schema: Schema, config: Any, path: str) -> Shape:
         def inner(key: str, step: str = "") -> Shape:
@@ -141,6 +152,9 @@ class _Describer:
         match kind:
             case "any":
                 return Anything()
+            case "default":
+                shape = inner("schema")
+                return replace(shape, omittable=shape.omittable or schema.get("on_error") == "omit")
             case "definitions":
                 self._definitions |= {each["ref"]: each for each in schema["definitions"]}
                 return inner("schema")
@@ -159,9 +173,11 @@ class _Describer:
                 return _by_member(_choice(schema["expected"]))
             case "enum":
                 lenient = schema["cls"]._missing_.__func__ is not vars(Enum)["_missing_"].__func__
-                return replace(_choice(schema["members"]), description=_doc(schema["cls"]), lenient=lenient)
+                choice = replace(_choice(schema["members"]), name=schema["cls"].__name__)
+                return replace(choice, description=_doc(schema["cls"]), lenient=lenient)
             case "nullable":
-                return _union([inner("schema"), Scalar("null")])
+                shape = inner("schema")
+                return replace(_union([shape, Scalar("null")]), omittable=shape.omittable)
             case "union" | "tagged-union":
                 return self._choices(schema, config, path)
             case "list" | "set" | "frozenset" | "generator" | "deque":
@@ -222,7 +238,7 @@ class _Describer:
             alias = name
         paths = [[alias]] if isinstance(alias, str) else alias if isinstance(alias[0], list) else [alias]
         aliases = [each[0] for each in paths if len(each) == 1]
-        has_default = schema["schema"]["type"] == "default"
+        has_default = bool(schema["schema"].keys() & {"default", "default_factory"})
         return Field(
             key=aliases[0] if aliases else name,
             spellings=(name, *aliases, schema.get("serialization_alias") or name),

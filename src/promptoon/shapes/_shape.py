@@ -25,6 +25,8 @@ class Shape:
     """A user's validator sees the value first, and may accept what the type alone would not."""
     altered: bool = False
     """Validation may change the value, so none of it can be shown early."""
+    omittable: bool = False
+    """Under `OnErrorOmit`: its container drops it if it is invalid. Its own `validate` still raises."""
 
 
 @dataclass(eq=False)
@@ -47,6 +49,8 @@ class Option:
 @dataclass(eq=False)
 class Choice(Shape):
     options: list[Option]
+    name: str = ""
+    """The enum's, if it is one."""
 
 
 @dataclass(eq=False)
@@ -179,12 +183,14 @@ def walk(shape: Shape) -> Iterator[Shape]:
             continue
         seen.add(current)
         yield current
-        if isinstance(current, Record):
-            pending += [each.shape for each in current.fields]
-            pending += [current.extra] if current.extra else []
-        elif isinstance(current, Items):
-            pending += current.members
-        elif isinstance(current, Map):
-            pending += [current.key, current.value]
-        elif isinstance(current, Union):
-            pending += current.branches
+        pending += children(current)
+
+
+def children(shape: Shape) -> list[Shape]:
+    if isinstance(shape, Record):
+        return [each.shape for each in shape.fields] + ([shape.extra] if shape.extra else [])
+    if isinstance(shape, Items):
+        return list(shape.members)
+    if isinstance(shape, Map):
+        return [shape.key, shape.value]
+    return shape.branches if isinstance(shape, Union) else []

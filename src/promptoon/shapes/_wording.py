@@ -1,10 +1,23 @@
 """Says a shape in words, for layouts and for errors."""
 
+from collections import Counter
+from collections.abc import Mapping
 from decimal import Decimal
 from enum import Enum
 from typing import Final
 
-from promptoon.shapes._shape import Anything, Choice, Field, Items, Map, Scalar, Shape, Union, branches
+from promptoon.shapes._shape import (
+    Anything,
+    Choice,
+    Field,
+    Items,
+    Map,
+    Scalar,
+    Shape,
+    Union,
+    branches,
+    children,
+)
 from promptoon.toon import dumps, encode_string, quote
 
 _KINDS: Final = {
@@ -29,6 +42,8 @@ _LIMITS: Final = {
     "max_digits": "at most {} digits",
     "decimal_places": "at most {} decimal places",
 }
+_LONG_CHOICE: Final = 60
+"""The characters from which a name and its definition cost less than a second spelling."""
 
 
 def spell(value: object) -> str:
@@ -64,11 +79,32 @@ def limit_words(shape: Shape) -> list[str]:
     return found
 
 
-def value_words(shape: Shape) -> str:
-    """The type with its limits, branch by branch."""
+def value_words(shape: Shape, names: Mapping[str, str] | None = None) -> str:
+    """The type with its limits, branch by branch. `names` is from `choice_names`."""
     if isinstance(shape, Union):
-        return ", ".join([" or ".join(dict.fromkeys(map(value_words, shape.branches))), *limit_words(shape)])
-    return " ".join(filter(None, [type_words(shape), ", ".join(limit_words(shape))]))
+        forms = dict.fromkeys(value_words(each, names) for each in shape.branches)
+        return ", ".join([" or ".join(forms), *limit_words(shape)])
+    words = type_words(shape)
+    return " ".join(filter(None, [(names or {}).get(words, words), ", ".join(limit_words(shape))]))
+
+
+def choice_names(shape: Shape) -> dict[str, str]:
+    """A name for each long choice that is used more than once, by its spelling."""
+    uses: dict[str, list[Choice]] = {}
+    visits: Counter[Shape] = Counter()
+    pending = [shape]
+    while pending:
+        visits[current := pending.pop()] += 1
+        if visits[current] <= 2:
+            pending += reversed(children(current))
+            if isinstance(current, Choice) and len(current.options) > 1:
+                uses.setdefault(type_words(current), []).append(current)
+    names: dict[str, str] = {}
+    for words, (first, *others) in uses.items():
+        if others and len(words) >= _LONG_CHOICE:
+            name = first.name or "Choice"
+            names[words] = f"{name}{len(names) + 1}" if name in names.values() else name
+    return names
 
 
 def descriptions(shape: Shape) -> list[str]:

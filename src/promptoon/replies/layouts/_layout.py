@@ -19,6 +19,7 @@ from promptoon.shapes import (
     Shape,
     Union,
     branches,
+    choice_names,
     columns,
     descriptions,
     is_kind,
@@ -47,7 +48,7 @@ class Layout:
 
 
 def toon_layout(shape: Shape, *, exact_counts: bool) -> Layout:
-    writer = _ToonWriter()
+    writer = _ToonWriter(shape)
     lines = writer.value(shape, None, "")
     rules = ["N is the number of items."] if exact_counts and writer.has_lists else []
     # As a sentence of its own, this rule makes small models quote their whole input.
@@ -56,7 +57,7 @@ def toon_layout(shape: Shape, *, exact_counts: bool) -> Layout:
 
 
 def json_layout(shape: Shape) -> Layout:
-    writer = _JsonWriter()
+    writer = _JsonWriter(shape)
     return writer.layout(["Reply in this JSON format:"], [writer.value(shape, None, "")])
 
 
@@ -75,10 +76,11 @@ def _within(path: str, key: str) -> str:
 class _Writer:
     """What both syntaxes share: placeholders, notes on containers, and references to earlier parts."""
 
-    def __init__(self) -> None:
+    def __init__(self, shape: Shape) -> None:
+        self._names = choice_names(shape)
         self._marks: set[str] = set()
         self._words = {"null"}
-        self._notes: list[str] = []
+        self._notes = [f"({name} is one of {words})" for words, name in self._names.items()]
         self._first_path: dict[str | None, str] = {}
         self._shown: Counter[str | None] = Counter()
 
@@ -94,7 +96,7 @@ class _Writer:
         return spell(value)
 
     def _placeholder(self, shape: Shape, field: Field | None, label: str = "") -> str:
-        words = ", ".join([value_words(shape), *omission_words(field)])
+        words = ", ".join([value_words(shape, self._names), *omission_words(field)])
         if isinstance(shape, Choice) and len(shape.options) == 1 and not shape.description:
             return self._constant(shape.options[0].label)
         self._words.update([words, *map(type_words, branches(shape)), *descriptions(shape)])

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import pytest
 from pydantic import (
+    AfterValidator,
     AliasChoices,
     AliasPath,
     BaseModel,
@@ -19,14 +20,17 @@ from pydantic import (
     Field,
     HttpUrl,
     JsonValue,
+    OnErrorOmit,
     RootModel,
     SecretStr,
     StrictInt,
+    ValidationError,
     field_validator,
 )
 from typing_extensions import NotRequired, TypeAliasType, TypedDict
 
 from promptoon import ReplyError, ReplyFormat, Untrusted
+from promptoon.shapes import describe
 from tests.replies.cases import Contact, Person, Priority
 
 
@@ -155,6 +159,36 @@ def test_a_strict_number_is_not_taken_from_text():
 def test_a_tagged_union_is_judged_as_the_branch_that_its_tag_names():
     with pytest.raises(ReplyError, match="lives: Input should be less than or equal to 9"):
         ReplyFormat(Pet).read("kind: cat\nlives: 10")
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        OnErrorOmit[Cat],
+        OnErrorOmit[Cat] | None,
+        OnErrorOmit[Pet],
+        Annotated[OnErrorOmit[Cat], AfterValidator(lambda cat: cat)],
+        TypeAliasType("Lossy", OnErrorOmit[Cat]),
+    ],
+)
+def test_an_item_that_may_be_omitted_says_so_and_gives_its_own_error(item):
+    lossy, plain = describe(tuple[list[item], list[Cat]], lambda cls: None).fixed
+    assert (lossy.omittable, lossy.item.omittable, plain.item.omittable) == (False, True, False)
+    assert lossy.validate([{"kind": "cat", "lives": 10}]) == []
+    with pytest.raises(ValidationError, match="less than or equal to 9"):
+        lossy.item.validate({"kind": "cat", "lives": 10})
+
+
+@pytest.mark.parametrize("output_format", ["toon", "json"])
+def test_a_long_choice_is_spelt_out_once(output_format):
+    country = Enum("Country", {f"C{n}": f"country{n}" for n in range(20)})
+    trip = dataclasses.make_dataclass("Trip", [("start", country), ("end", country | None)])
+    reply = ReplyFormat(list[trip], output_format=output_format)
+    assert reply.instructions.count("country19") == 1
+    assert "Country or null>" in reply.instructions
+    assert "Country" not in ReplyFormat(list[country], output_format=output_format).instructions
+    with pytest.raises(ReplyError, match="country19"):
+        reply.read("[N]{start,end}:\n  Country,null")
 
 
 class Client:

@@ -11,7 +11,7 @@ from promptoon.prompts._parse import (
     parse as parse,
     unused_problem as unused_problem,
 )
-from promptoon.prompts._prompt import Message as Message, Prompt
+from promptoon.prompts._prompt import Message as Message, Prompt, write_messages as write_messages
 from promptoon.prompts._promptable import Promptable
 from promptoon.prompts._saved import revive as revive
 from promptoon.prompts._template import PromptTemplate

@@ -172,3 +172,8 @@ class Prompt(Sealed):
 
 
 Prompt.empty = Prompt()
+
+
+def write_messages(prompt: Prompt, fences: Fences) -> list[Message]:
+    """The prompt's messages, fenced through `fences`, which can then restore what a reply copies."""
+    return prompt._render(fences)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -73,18 +73,32 @@ class Record(Shape):
     extra: Shape | None = None
     positional: bool = False
     """A named tuple, which can also be written as a list."""
+    hidden: tuple[Field, ...] = ()
+    """Fields that are read, but not asked for."""
+    unlisted: Callable[[str, bool], Field | None] | None = None
+    """For a JSON Schema, the field that any key makes, given whether it was written in JSON."""
 
     @cached_property
     def _by_key(self) -> dict[str, Field]:
-        found = {key: each for each in self.fields for key in each.spellings}
-        return found | {each.key: each for each in self.fields}
+        fields = [*self.hidden, *self.fields]
+        return {key: each for each in fields for key in each.spellings} | {each.key: each for each in fields}
 
-    def find(self, key: str) -> Field | None:
-        """The field with this name or alias, in any letter case if that leaves no doubt."""
-        if key in self._by_key or self.extra:
-            return self._by_key.get(key)
-        matches = {each for name, each in self._by_key.items() if name.casefold() == key.casefold()}
-        return matches.pop() if len(matches) == 1 else None
+    def find(self, key: str, json_keys: Container[str] = ()) -> Field | None:
+        """The field with this name or alias, in any letter case if that leaves no doubt.
+
+        `json_keys` are the object's keys if it was written in JSON, where none of them can be talk.
+        """
+        found = self._by_key.get(key)
+        if not (found or self.extra):
+            matches = {each for name, each in self._by_key.items() if name.casefold() == key.casefold()}
+            found = matches.pop() if len(matches) == 1 else None
+        if self.unlisted is None:
+            return found
+        if key not in json_keys:
+            return found or self.unlisted(key, False)
+        if found and found.required and (found.key == key or found.key not in json_keys):
+            return found
+        return self.unlisted(key, True) or found
 
 
 @dataclass(eq=False)

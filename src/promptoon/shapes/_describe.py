@@ -1,24 +1,24 @@
 """Walks Pydantic's core schema of a type into a Shape."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
-from functools import cache
+from operator import itemgetter
 from typing import Any, Final
 
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
-from pydantic_core import SchemaValidator, core_schema
+from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 
+from promptoon.shapes._limits import limited
 from promptoon.shapes._shape import (
     Anything,
-    Choice,
     Cycle,
     Field,
     Items,
     Kind,
     Map,
-    Option,
     Record,
     Scalar,
     Shape,
@@ -26,9 +26,13 @@ from promptoon.shapes._shape import (
     is_kind,
     is_primitive,
 )
+from promptoon.shapes._unions import choice, literal, told_apart, union, with_tag
+from promptoon.shapes._validators import Schema, Validators, eagerly, strictly
 
-Schema = Mapping[str, Any]
 StandIn = Callable[[type], object | None]
+
+OWN_SHAPE: Final = "promptoon_shape"
+"""In a core schema's metadata, a shape that is ready made."""
 
 _KINDS: Final[dict[str, Kind]] = {
     "str": "text",
@@ -51,25 +55,12 @@ _WRITTEN_AS_TEXT: Final = {
     "complex": "complex number",
     "fraction": "fraction",
 }
-_WRAPPED: Final = {
-    "custom-error": "schema",
-    "lax-or-strict": "lax_schema",
-    "json-or-python": "json_schema",
-}
-# A constraint that follows a validator is only in the schema's metadata, under either name.
-_LIMITS: Final = {
-    "ge": ("minimum",),
-    "gt": ("exclusiveMinimum",),
-    "le": ("maximum",),
-    "lt": ("exclusiveMaximum",),
-    "multiple_of": ("multipleOf",),
-    "min_length": ("minLength", "minItems"),
-    "max_length": ("maxLength", "maxItems"),
-    "pattern": (),
-    "max_digits": (),
-    "decimal_places": (),
-    "tz_constraint": (),
-}
+_FUNCTIONS: Final = ("call", "arguments", "arguments-v3")
+_NEVER_WRITTEN: Final = ("is-instance", "is-subclass", "callable", "ellipsis", "missing-sentinel", "invalid")
+_LIMITS: Final = (
+    *("ge", "gt", "le", "lt", "multiple_of", "max_digits", "decimal_places", "version"),
+    *("min_length", "max_length", "pattern", "ascii_only", "allowed_schemes", "tz_constraint", "now_op"),
+)
 _REWRITES: Final = ("strip_whitespace", "to_lower", "to_upper")
 
 
@@ -83,58 +74,44 @@ def describe(type_: Any, stand_in: StandIn) -> Shape:
         adapter.rebuild(raise_errors=True)
     except (PydanticUserError, PydanticUndefinedAnnotation) as error:
         raise TypeError(f"can't ask a model for {type_!r}: {error.message.split('. ')[0]}") from error
-    shape = _Describer(stand_in).shape(adapter.core_schema, {}, getattr(type_, "__name__", "the reply"))
-    if shape.omittable:  # There is nothing to leave it out of.
-        return replace(shape, omittable=False)
-    # The reader has checked strict types already, and gives lists for tuples and text for dates.
+    validators = Validators()
+    path = getattr(type_, "__name__", "the reply")
+    shape = _Describer(stand_in, validators).shape(adapter.core_schema, {}, path)
+    if shape.omittable or validators.swaps:
+        return replace(shape, omittable=False)  # There is nothing to leave the whole reply out of.
     return replace(shape, validate=lambda data: adapter.validate_python(data, strict=False))
 
 
 class _Describer:
-    def __init__(self, stand_in: StandIn) -> None:
+    def __init__(self, stand_in: StandIn, validators: Validators) -> None:
         self._stand_in = stand_in
-        self._definitions: dict[str, Any] = {}
+        self._validators = validators
         self._named: dict[str, Shape | None] = {}
+        self._strict: list[Schema] = []
 
     def shape(self, schema: Schema, config: Any, path: str) -> Shape:
         ref = schema.get("ref")
         if ref is None:
-            return self._annotated(self._bare(schema, config, path), schema, config)
+            return self._annotated(schema, config, path)
         if ref not in self._named:
+            known = dict(self._named)
             self._named[ref] = None
-            shape = self._annotated(self._bare(schema, config, path), schema, config)
-            self._named[ref] = replace(shape, ref=ref)
+            try:
+                self._named[ref] = replace(self._annotated(schema, config, path), ref=ref)
+            except TypeError:
+                self._named = known  # Or a later use would take it for a cycle.
+                raise
         return self._named[ref] or Cycle(lambda: self._named[ref] or Anything(), ref=ref)
 
-    def _annotated(self, shape: Shape, schema: Schema, config: Any) -> Shape:
-        stated = {**schema.get("metadata", {}).get("pydantic_js_updates", {}), **schema}
-        limits = {
-            name: stated[key]
-            for name, others in _LIMITS.items()
-            for key in (name, *others)
-            if stated.get(key) is not None
-        }
+    def _if_writable(self, schema: Schema | None, config: Any, path: str) -> Shape | None:
+        with suppress(TypeError):
+            return self.shape(schema, config, path) if schema else None
+        return None
 
-        @cache
-        def validator() -> SchemaValidator:
-            others = [each for ref, each in self._definitions.items() if ref != schema.get("ref")]
-            own = self._raising(schema) if shape.omittable else schema
-            return SchemaValidator(core_schema.definitions_schema(own, others), config)
-
-        return replace(
-            _with_description(shape, schema),
-            limits={**shape.limits, **limits},
-            validate=lambda data: validator().validate_python(data, strict=False),
-        )
-
-    def _raising(self, schema: Schema) -> Schema:
-        """The schema without the `OnErrorOmit` that stands for it as a whole."""
-        if schema["type"] == "definition-ref":
-            return self._raising(self._definitions[schema["schema_ref"]])
-        own = {key: value for key, value in schema.items() if key != "ref"}
-        if own.get("on_error") == "omit":
-            return own | {"on_error": "raise"}
-        return own | {"schema": self._raising(own["schema"])} if "schema" in own else schema
+    def _annotated(self, schema: Schema, config: Any, path: str) -> Shape:
+        shape = schema.get("metadata", {}).get(OWN_SHAPE) or self._bare(schema, config, path)
+        shape = _with_description(limited(shape, _limits(schema, config)), schema)
+        return replace(shape, validate=self._validators.of(schema, config, omittable=shape.omittable))
 
     def _bare(self, schema: Schema, config: Any, path: str) -> Shape:
         def inner(key: str, step: str = "") -> Shape:
@@ -142,50 +119,59 @@ class _Describer:
 
         kind = schema["type"]
         if kind in _KINDS:
-            altered = kind == "bytes" or any(schema.get(key) or config.get(f"str_{key}") for key in _REWRITES)
-            strict = bool(schema.get("strict", config.get("strict")))
-            return Scalar(_KINDS[kind], strict, altered=altered)
+            return self._scalar(schema, config)
         if kind in _WRITTEN_AS_TEXT:
             return Scalar("text", limits={"format": _WRITTEN_AS_TEXT[kind]}, altered=True)
-        if kind in _WRAPPED:
-            return inner(_WRAPPED[kind])
         match kind:
-            case "any":
-                return Anything()
-            case "default":
-                shape = inner("schema")
-                return replace(shape, omittable=shape.omittable or schema.get("on_error") == "omit")
+            case "any":  # `SkipValidation` keeps the declared type only for serializing.
+                declared = self._if_writable(schema.get("serialization", {}).get("schema"), config, path)
+                return _lenient(declared) if declared else Anything()
             case "definitions":
-                self._definitions |= {each["ref"]: each for each in schema["definitions"]}
+                self._validators.definitions |= {each["ref"]: each for each in schema["definitions"]}
                 return inner("schema")
             case "definition-ref":
-                return self.shape(self._definitions[schema["schema_ref"]], config, path)
+                return self.shape(self._validators.definitions[schema["schema_ref"]], config, path)
+            case "default" | "custom-error" | "missing-sentinel" if "schema" in schema:
+                shape = inner("schema")
+                return replace(shape, omittable=shape.omittable or schema.get("on_error") == "omit")
+            case "lax-or-strict":
+                return _or_text(inner("lax_schema"), schema)
+            case "json-or-python":
+                if schema["python_schema"]["type"] == "is-instance":
+                    self._validators.swaps[id(schema)] = itemgetter("json_schema")
+                return inner("json_schema")
             case "function-after":
                 return replace(inner("schema"), altered=True)
             case "function-before" | "function-wrap" | "function-plain":
-                key = "json_schema_input_schema" if "json_schema_input_schema" in schema else "schema"
-                return replace(inner(key), altered=True, lenient=True)
+                return self._function(schema, config, path)
             case "chain":
-                steps = [self.shape(step, config, path) for step in schema["steps"]]
-                limits = {name: limit for step in steps for name, limit in step.limits.items()}
-                return replace(steps[0], limits=limits, altered=True)
+                first = self.shape(schema["steps"][0], config, path)
+                for step in schema["steps"][1:]:
+                    later = self._if_writable(step, config, path)
+                    # A step of another kind limits what an earlier step made, not what is written.
+                    if later and getattr(later, "kind", None) in (None, getattr(first, "kind", "text")):
+                        first = limited(first, later.limits)
+                return replace(first, altered=True)
             case "literal":
-                return _by_member(_choice(schema["expected"]))
+                return literal(schema["expected"])
             case "enum":
-                lenient = schema["cls"]._missing_.__func__ is not vars(Enum)["_missing_"].__func__
-                choice = replace(_choice(schema["members"]), name=schema["cls"].__name__)
-                return replace(choice, description=_doc(schema["cls"]), lenient=lenient)
+                cls = schema["cls"]
+                lenient = cls._missing_.__func__ is not vars(Enum)["_missing_"].__func__
+                return replace(
+                    choice(schema["members"]), name=cls.__name__, description=_doc(cls), lenient=lenient
+                )
             case "nullable":
-                shape = inner("schema")
-                return replace(_union([shape, Scalar("null")]), omittable=shape.omittable)
+                return union([inner("schema"), Scalar("null")])
             case "union" | "tagged-union":
                 return self._choices(schema, config, path)
             case "list" | "set" | "frozenset" | "generator" | "deque":
+                if kind == "generator":
+                    self._validators.swaps[id(schema)] = eagerly
                 return Items(inner("items_schema", "[]"))
             case "tuple":
                 items = [self.shape(each, config, f"{path}[]") for each in schema["items_schema"]]
-                repeated = items.pop() if "variadic_item_index" in schema else None
-                return Items(repeated, tuple(items))
+                count = schema.get("variadic_item_index", len(items))
+                return Items(union(items[count:]) if items[count:] else None, tuple(items[:count]))
             case "dict" | "frozendict" | "ordered-dict" | "counter":
                 key_shape = inner("keys_schema")
                 if not (is_primitive(key_shape) or isinstance(key_shape, Anything)):
@@ -199,10 +185,40 @@ class _Describer:
             case "dataclass-args" | "named-tuple":
                 fields = [(each["name"], each) for each in schema["fields"] if each.get("init", True)]
                 return replace(self._record(schema, fields, config, path), positional=kind == "named-tuple")
-            case "call":  # Pydantic would call it with the model's values.
-                raise TypeError(f"can't ask a model for {path}: it is a function, not a type")
-        name = getattr(schema.get("cls"), "__name__", kind)
-        raise TypeError(f"can't ask a model for {path}: {name} can't be written as text")
+        if kind in _FUNCTIONS:  # Pydantic would call it with the model's values.
+            raise TypeError(f"can't ask a model for {path}: it is a function, not a type")
+        if kind in _NEVER_WRITTEN:
+            name = getattr(schema.get("cls"), "__name__", kind)
+            raise TypeError(f"can't ask a model for {path}: {name} can't be written as text")
+        raise TypeError(f"can't ask a model for {path}: Pydantic's {kind!r} is unknown to this promptoon")
+
+    def _scalar(self, schema: Schema, config: Any) -> Scalar:
+        kind = schema["type"]
+        strict = bool(schema.get("strict", config.get("strict")))
+        if strict and kind in ("int", "float", "bool", "str"):
+            self._strict.append(schema)
+        if kind == "bytes":
+            encoding = config.get("val_json_bytes", "utf8")
+            return Scalar(
+                "text", strict, limits={} if encoding == "utf8" else {"format": encoding}, altered=True
+            )
+        altered = kind == "str" and any(schema.get(key, config.get(f"str_{key}")) for key in _REWRITES)
+        return Scalar(_KINDS[kind], strict, altered=altered)
+
+    def _function(self, schema: Schema, config: Any, path: str) -> Shape:
+        """A validator that sees the input first."""
+        start = len(self._strict)
+        given = schema.get("json_schema_input_schema", schema.get("schema"))
+        shape = self.shape(given, config, path) if given else Anything()
+        if schema["type"] == "function-plain" and isinstance(shape, Anything):
+            declared = self._if_writable(schema.get("serialization", {}).get("schema"), config, path)
+            shape = Scalar("text") if declared and is_kind(declared, "text") else _or_text(shape, schema)
+        if isinstance(shape, Record):  # The validator may fill in what is hidden.
+            shape = replace(shape, fields=[each for each in shape.fields if each not in shape.hidden])
+        elif isinstance(shape, Scalar | Union):  # The reader no longer checks these.
+            strict = self._strict if shape.ref else self._strict[start:]
+            self._validators.swaps |= dict.fromkeys(map(id, strict), strictly)
+        return _lenient(shape)
 
     def _instance(self, schema: Schema, path: str) -> Shape:
         if (simpler := self._stand_in(schema["cls"])) is not None:
@@ -212,46 +228,101 @@ class _Describer:
 
     def _choices(self, schema: Schema, config: Any, path: str) -> Shape:
         tagged = schema["type"] == "tagged-union"
-        choices = schema["choices"].values() if tagged else schema["choices"]
         unique: list[Schema] = []
-        for choice in choices:
-            choice = choice[0] if isinstance(choice, tuple) else choice
-            if choice not in unique and choice["type"] != "missing-sentinel":
-                unique.append(choice)
-        # Pydantic spells types such as Path as "an instance, or text to make one from".
-        writable = [each for each in unique if not _is_instance_check(each)] or unique
-        return _union([self.shape(each, config, path) for each in writable], tagged=tagged)
+        for each in schema["choices"].values() if tagged else schema["choices"]:
+            each = each[0] if isinstance(each, tuple) else each
+            if each not in unique:
+                unique.append(each)
+        shapes = [self.shape(each, config, path) for each in list(filter(_is_offered, unique)) or unique]
+        if not tagged:
+            return union(told_apart(shapes))
+        tag = schema["discriminator"]
+        names = None if callable(tag) else {each[0] for each in _paths(tag)}
+        return union([with_tag(each, names) for each in shapes], tagged=True)
 
     def _record(self, schema: Schema, fields: Iterable[tuple[str, Schema]], config: Any, path: str) -> Record:
         extra: Shape | None = None
         if schema.get("extra_behavior", config.get("extra_fields_behavior")) == "allow":
             extra = self.shape(schema.get("extras_schema", {"type": "any"}), config, path)
-        return Record(
-            [self._field(name, each, config, f"{path}.{name}") for name, each in fields],
-            extra,
-            description=_doc(schema["cls"]) if "cls" in schema else "",
-        )
+        record = Record([], extra, description=_doc(schema["cls"]) if "cls" in schema else "")
+        for name, each in fields:
+            inner, place = each["schema"], f"{path}.{name}"
+            has_default = bool(inner.keys() & {"default", "default_factory"})
+            required = each.get("required", schema.get("total", True)) and not has_default
+            skipped = _is_skipped(inner)
+            shape = (self._if_writable if skipped and not required else self.shape)(inner, config, place)
+            if shape is None:
+                continue
+            alias = config.get("validate_by_alias") is not False and each.get("validation_alias")
+            paths = _paths(alias or name)
+            aliases = [steps[0] for steps in paths if len(steps) == 1]
+            field = Field(
+                key=aliases[0] if aliases else name,
+                spellings=(name, *aliases, each.get("serialization_alias") or name),
+                path=tuple(aliases[:1] or paths[0]),
+                shape=_with_description(shape, each),
+                required=required,
+                has_default=has_default,
+                default=inner.get("default"),
+            )
+            record.fields += [field] if required or not skipped else []
+            record.hidden += (field,) if skipped else ()
+        return record
 
-    def _field(self, name: str, schema: Schema, config: Any, path: str) -> Field:
-        alias = schema.get("validation_alias")
-        if not alias or config.get("validate_by_alias") is False:
-            alias = name
-        paths = [[alias]] if isinstance(alias, str) else alias if isinstance(alias[0], list) else [alias]
-        aliases = [each[0] for each in paths if len(each) == 1]
-        has_default = bool(schema["schema"].keys() & {"default", "default_factory"})
-        return Field(
-            key=aliases[0] if aliases else name,
-            spellings=(name, *aliases, schema.get("serialization_alias") or name),
-            path=tuple(aliases[:1] or paths[0]),
-            shape=_with_description(self.shape(schema["schema"], config, path), schema),
-            required=schema.get("required", True) and not has_default,
-            has_default=has_default,
-            default=schema["schema"].get("default"),
-        )
+
+def _paths(alias: Any) -> list[list[Any]]:
+    return [[alias]] if isinstance(alias, str) else alias if isinstance(alias[0], list) else [alias]
 
 
-def _is_instance_check(schema: Schema) -> bool:
-    return bool(schema.get("json_schema", schema)["type"] == "is-instance")
+def _limits(schema: Schema, config: Any) -> dict[str, Any]:
+    stated = dict(schema)
+    if schema["type"] == "str":
+        stated = {name: config.get(f"str_{name}") for name in ("min_length", "max_length")} | stated
+    elif schema["type"] == "function-after":
+        # A constraint that follows a validator is one more validator: a partial function of Pydantic's.
+        check = schema["function"]["function"]
+        if getattr(getattr(check, "func", None), "__module__", "").startswith("pydantic."):
+            stated = check.keywords
+    return {name: stated[name] for name in _LIMITS if stated.get(name) is not None}
+
+
+def _lenient(shape: Shape) -> Shape:
+    """The shape under a validator that may accept any single value in its place."""
+    if isinstance(shape, Union) and is_primitive(shape) and len(shape.branches) == 2:
+        first, last = shape.branches
+        shape = replace(shape, branches=[_lenient(first), last]) if is_kind(last, "null") else shape
+    return replace(shape, lenient=True, altered=True)
+
+
+def _or_text(shape: Shape, schema: Any) -> Shape:
+    """Text for a type, such as an IP address, that only its JSON Schema says to be text."""
+    if isinstance(shape, Anything):
+        with suppress(Exception):  # It runs the type's own hooks, and most such types have no JSON Schema.
+            stated = GenerateJsonSchema().generate(schema)
+            if stated["type"] == "string":
+                limits = {"format": stated["format"]} if "format" in stated else {}
+                return Scalar("text", limits=limits, altered=True)
+    return shape
+
+
+def _is_skipped(schema: Schema) -> bool:
+    """Whether it is under `SkipJsonSchema`."""
+    hooks = schema.get("metadata", {}).get("pydantic_js_annotation_functions", ())
+    if any(type(getattr(hook, "__self__", None)) is SkipJsonSchema for hook in hooks):
+        return True
+    return schema["type"].startswith(("default", "function", "nullable")) and _is_skipped(
+        schema.get("schema", {"type": "any"})
+    )
+
+
+def _is_offered(branch: Schema) -> bool:
+    """Pydantic spells types such as Path as "an instance, or text to make one from".
+
+    Null is offered even where it is skipped, since a row has no other way to leave a cell out.
+    """
+    kind = branch.get("json_schema", branch)["type"]
+    unwritten = kind in ("is-instance", "ellipsis", "missing-sentinel") and "schema" not in branch
+    return kind == "none" or not (unwritten or _is_skipped(branch))
 
 
 def _with_description(shape: Shape, schema: Schema) -> Shape:
@@ -265,30 +336,3 @@ def _doc(cls: type) -> str:
     """The docstring that the class's author wrote, not one that Python generated."""
     text = " ".join(inspect.cleandoc(vars(cls).get("__doc__") or "").split())
     return "" if text.startswith(f"{cls.__name__}(") or text == "An enumeration." else text
-
-
-def _choice(members: Iterable[object]) -> Choice:
-    options = []
-    for member in members:
-        label: object
-        if isinstance(member, Enum):
-            # A name tells the model more than a number does.
-            label = member.value if isinstance(member.value, str) else member.name
-            options.append(Option(label, member.value, member, (member.value, member.name)))
-        else:
-            label = member.decode() if isinstance(member, bytes) else member
-            options.append(Option(label, member, member, (label,)))
-    return Choice(options)
-
-
-def _union(shapes: list[Shape], *, tagged: bool = False) -> Shape:
-    if len(shapes) == 1:
-        return shapes[0]
-    if sum(not is_kind(shape, "null") for shape in shapes) > 1:
-        # An enum's bare value could be taken for another branch.
-        shapes = [_by_member(shape) if isinstance(shape, Choice) else shape for shape in shapes]
-    return Union(shapes, tagged)
-
-
-def _by_member(choice: Choice) -> Choice:
-    return replace(choice, options=[replace(each, value=each.member) for each in choice.options])

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from typing import Final
+
+from pydantic_core import to_jsonable_python
 
 from promptoon.shapes._shape import (
     Anything,
@@ -31,6 +34,11 @@ _KINDS: Final = {
 }
 _LIMITS: Final = {
     "format": "{}",
+    "allowed_schemes": "scheme {}",
+    "version": "version {}",
+    "now_op": "in the {}",
+    "ascii_only": "ASCII only",
+    "unique": "no repeats",
     "ge": ">= {}",
     "gt": "> {}",
     "le": "<= {}",
@@ -67,12 +75,18 @@ def _branch_words(shape: Shape) -> str:
     return "a list" if isinstance(shape, Items) else "fields"
 
 
+def _limit(value: object) -> object:
+    if isinstance(value, date | time | timedelta):
+        return to_jsonable_python(value)
+    return " or ".join(value) if isinstance(value, list) else getattr(value, "pattern", value)
+
+
 def limit_words(shape: Shape) -> list[str]:
     unit = "items" if isinstance(shape, Items | Map) else "characters"
     found = [
-        words.format(getattr(shape.limits[name], "pattern", shape.limits[name]), unit=unit)
+        words.format(_limit(shape.limits[name]), unit=unit)
         for name, words in _LIMITS.items()
-        if name in shape.limits
+        if shape.limits.get(name, False) is not False
     ]
     if zone := shape.limits.get("tz_constraint"):
         found.append("no UTC offset" if zone == "naive" else "with UTC offset")
@@ -120,6 +134,8 @@ def omission_words(field: Field | None) -> list[str]:
     default = field.default
     if isinstance(default, Enum):
         default = default.value if isinstance(default.value, str) else default.name
+    if isinstance(default, date | time | timedelta):
+        default = to_jsonable_python(default)
     if isinstance(default, str | int | float | Decimal):
         return [f"default {spell(default)}"]
     return [] if field.has_default else ["optional"]

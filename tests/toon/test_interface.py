@@ -22,8 +22,9 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdl
     assert result.stdout.split() == ["promptoon"]
 
 
-def test_all_lists_every_public_name():
-    assert toon.__all__ == sorted(name for name in vars(toon) if not name.startswith("_"))
+def test_all_lists_the_documented_names():
+    documented = ["ToonDecodeError", "decode", "dump", "dumps", "encode", "load", "loads"]
+    assert [getattr(toon, name).__name__ for name in toon.__all__] == documented
 
 
 @pytest.mark.parametrize("module", [_api, _compat])

@@ -1,18 +1,18 @@
 """The interface in the style of `json`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO, Any, Final
 
 from ._decoder import Reader
 from ._encoder import NotPlainError, write
 from ._limits import MAX_DEPTH, MAX_SIZE, DepthError, check_options
-from ._lines import read_text
 from ._scalars import ParseFloat
 from ._syntax import DELIMITERS
-from ._values import normalize
+from ._values import Normalizer
 
 # Most data is plain already and is written in one pass. That pass gives up at this depth, and leaves what
-# may be a cycle to `normalize`, which can tell.
+# may be a cycle to the walk, which can tell.
 _DIRECT_DEPTH: Final = 8
 _CHUNK_SIZE: Final = 1024 * 1024
 
@@ -44,7 +44,7 @@ def dumps(
         TypeError: An object is unsupported. The message names its type and path.
         ValueError: The value is cyclic, is past a limit, holds a surrogate, or has keys that collide.
     """
-    return to_text(value, indent_size, delimiter, default, max_depth, max_size)
+    return to_text(value, indent_size, delimiter, Normalizer(default, max_depth, max_size))
 
 
 def dump(
@@ -58,7 +58,7 @@ def dump(
     max_size: int = MAX_SIZE,
 ) -> None:
     """Write a value to a text file, as `dumps` would. On an error nothing is written."""
-    file.write(to_text(value, indent_size, delimiter, default, max_depth, max_size))
+    file.write(to_text(value, indent_size, delimiter, Normalizer(default, max_depth, max_size)))
 
 
 def loads(
@@ -85,7 +85,7 @@ def loads(
     Raises:
         ToonDecodeError: The document is invalid or past a limit.
     """
-    return from_text(document, indent_size, strict, parse_float, max_depth, max_size)
+    return Reader(document, indent_size, strict, parse_float, max_depth, max_size).read()
 
 
 def load(
@@ -106,40 +106,14 @@ def load(
         chunks.append(chunk)
         room -= len(chunk)
     document = chunks[0][:0].join(chunks) if chunks else ""
-    return from_text(document, indent_size, strict, parse_float, max_depth, max_size)
+    return Reader(document, indent_size, strict, parse_float, max_depth, max_size).read()
 
 
-def to_text(
-    value: object,
-    indent_size: int,
-    delimiter: str,
-    default: Callable[[Any], object] | None,
-    max_depth: int,
-    max_size: int,
-    unsupported: list[tuple[str, str]] | None = None,
-) -> str:
-    check_options(indent_size, max_depth, max_size)
+def to_text(value: object, indent_size: int, delimiter: str, walk: Normalizer) -> str:
+    check_options(indent_size, walk.max_depth, walk.max_size)
     if delimiter not in DELIMITERS:
         raise ValueError(f"delimiter must be ',', '\\t' or '|', not {delimiter!r}")
     delimiter = str.__str__(delimiter)  # A member of a string Enum would be formatted as its name.
-    try:
-        depth = min(max_depth, _DIRECT_DEPTH)
-        return write(value, indent_size=indent_size, delimiter=delimiter, max_depth=depth, max_size=max_size)
-    except (NotPlainError, DepthError):
-        pass
-    data = normalize(value, default=default, max_depth=max_depth, max_size=max_size, unsupported=unsupported)
-    return write(data, indent_size=indent_size, delimiter=delimiter, max_depth=max_depth, max_size=max_size)
-
-
-def from_text(
-    document: str | bytes | bytearray,
-    indent_size: int,
-    strict: bool,
-    parse_float: ParseFloat | None,
-    max_depth: int,
-    max_size: int,
-    compatible: bool = False,
-) -> Any:
-    check_options(indent_size, max_depth, max_size)
-    text = read_text(document, max_size)
-    return Reader(text, indent_size, strict, compatible, parse_float, max_depth, max_size).read()
+    with suppress(NotPlainError, DepthError):
+        return write(value, indent_size, delimiter, min(walk.max_depth, _DIRECT_DEPTH), walk.max_size)
+    return write(walk.run(value), indent_size, delimiter, walk.max_depth, walk.max_size)

@@ -4,8 +4,10 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from ._api import from_text, to_text
+from ._api import to_text
+from ._decoder import Reader
 from ._limits import MAX_DEPTH, MAX_SIZE
+from ._values import Normalizer
 
 
 def encode(value: object, options: Mapping[str, Any] | None = None) -> str:
@@ -20,13 +22,9 @@ def encode(value: object, options: Mapping[str, Any] | None = None) -> str:
     if "lengthMarker" in options:
         raise ValueError("TOON no longer has length markers; remove the lengthMarker option")
     indent_size, max_depth, max_size = _shared_options(options)
-    unsupported: list[tuple[str, str]] = []
-    text = to_text(value, indent_size, options.get("delimiter", ","), None, max_depth, max_size, unsupported)
-    # One warning for each type, or a table would give one for each row.
-    first_paths: dict[str, str] = {}
-    for name, path in unsupported:
-        first_paths.setdefault(name, path)
-    for name, path in first_paths.items():
+    walk = _Lossy(max_depth, max_size)
+    text = to_text(value, indent_size, options.get("delimiter", ","), walk)
+    for name, path in walk.first_paths.items():
         warnings.warn(f"TOON can't hold the {name} at {path}, so it was written as null", stacklevel=2)
     return text
 
@@ -42,7 +40,28 @@ def decode(input_str: str | bytes | bytearray, options: Mapping[str, Any] | None
     options = options or {}
     indent_size, max_depth, max_size = _shared_options(options)
     strict = options.get("strict", True)
-    return from_text(input_str, indent_size, strict, None, max_depth, max_size, compatible=True)
+    return Reader(input_str, indent_size, strict, None, max_depth, max_size, compatible=True).read()
+
+
+class _Lossy(Normalizer):
+    """Makes an unsupported object None, unless its class sets `__toon_refuse__`."""
+
+    def __init__(self, max_depth: int, max_size: int) -> None:
+        super().__init__(None, max_depth, max_size)
+        # One warning for each type, or a table would give one for each row.
+        self.first_paths: dict[str, str] = {}
+
+    def replace(self, value: object) -> object:
+        if getattr(type(value), "__toon_refuse__", None):
+            return super().replace(value)
+        self.first_paths.setdefault(type(value).__qualname__, self.where())
+        return None
+
+    def key(self, key: object, level: int) -> str:
+        known = dict(self.first_paths)
+        plain = key if type(key) is float else self.value(key, level)
+        self.first_paths = known  # Any key has a text, so nothing here becomes null.
+        return plain if type(plain) is str else str(plain if type(plain) in (int, float) else key)
 
 
 def _shared_options(options: Mapping[str, Any]) -> tuple[int, int, int]:

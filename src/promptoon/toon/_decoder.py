@@ -7,8 +7,8 @@ from typing import Any, Final
 from . import _columns
 from ._errors import ToonDecodeError, excerpt
 from ._headers import Header, parse_header
-from ._limits import LimitError
-from ._lines import split_lines
+from ._limits import LimitError, check_options
+from ._lines import read_text, split_lines
 from ._scalars import ParseFloat, parse_scalar
 from ._syntax import Fields, decode_key, find_unquoted, split_cells
 
@@ -29,15 +29,16 @@ class Reader:
 
     def __init__(
         self,
-        text: str,
+        document: str | bytes | bytearray,
         indent_size: int,
         strict: bool,
-        compatible: bool,
         parse_float: ParseFloat | None,
         max_depth: int,
         max_size: int,
+        compatible: bool = False,
     ) -> None:
-        self.text = text
+        check_options(indent_size, max_depth, max_size)
+        self.text = text = read_text(document, max_size)
         self.strict = strict
         self.compatible = compatible
         self.legacy = compatible and not strict

@@ -22,15 +22,10 @@ class NotPlainError(TypeError):
 
 
 def write(
-    data: object,
-    *,
-    indent_size: int = 2,
-    delimiter: str = ",",
-    max_depth: int = MAX_DEPTH,
-    max_size: int = MAX_SIZE,
+    data: object, indent: int = 2, delimiter: str = ",", max_depth: int = MAX_DEPTH, max_size: int = MAX_SIZE
 ) -> str:
     """Write normalized data."""
-    writer = Writer(data, " " * indent_size, delimiter, None, max_depth, max_size)
+    writer = Writer(data, " " * indent, delimiter, None, max_depth, max_size)
     try:
         writer.root()
     except RecursionError:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Collection, ItemsView, KeysView, Mapping, Set, ValuesView
+from collections.abc import Collection, ItemsView, KeysView, Mapping, Set, ValuesView
 from decimal import Decimal
 from typing import Any, Final
 
@@ -14,43 +14,23 @@ _FINISHED: Final = frozenset({str, int, bool, type(None)})
 _SEQUENCES: Final = (list, tuple, deque, KeysView, ValuesView, ItemsView)
 
 
-def normalize(
-    value: object,
-    *,
-    default: Callable[[Any], object] | None = None,
-    max_depth: int = MAX_DEPTH,
-    max_size: int = MAX_SIZE,
-    unsupported: list[tuple[str, str]] | None = None,
-) -> object:
+def normalize(value: object) -> object:
     """Convert a value to dict, list, str, int, float, Decimal, bool and None.
 
     An object that occurs twice may give the same container twice, so treat the result as read-only.
-
-    Args:
-        default: Gives a replacement for an unsupported object, at any depth.
-        unsupported: Selects the rules of `encode`. An unsupported object becomes None, and its type and
-            path are added to this list. An object whose class sets `__toon_refuse__` still raises.
     """
-    try:
-        return Normalizer(default, max_depth, max_size, unsupported).value(value, 1)
-    except RecursionError:
-        raise out_of_stack() from None
+    return Normalizer().run(value)
 
 
 class Normalizer:
     """One walk over a value. `level` is the nesting level that a container there has, 1 at the root."""
 
     def __init__(
-        self,
-        default: Callable[[Any], object] | None,
-        max_depth: int,
-        max_size: int,
-        unsupported: list[tuple[str, str]] | None,
+        self, default: Conversion | None = None, max_depth: int = MAX_DEPTH, max_size: int = MAX_SIZE
     ) -> None:
         self.default = default
         self.max_depth = max_depth
         self.max_size = max_size
-        self.unsupported = unsupported
         self.conversions: dict[type, Conversion | None] = {}
         self.path: list[str | int] = []
         self.ancestors: set[int] = set()
@@ -58,6 +38,12 @@ class Normalizer:
         # for each level it occurs at, and counted every time. It is kept so that its id stays its own.
         self.seen: dict[tuple[int, int], tuple[object, object, int]] = {}
         self.total = 0
+
+    def run(self, value: object) -> object:
+        try:
+            return self.value(value, 1)
+        except RecursionError:
+            raise out_of_stack() from None
 
     def where(self) -> str:
         steps = (f".{step}" if str(step).isidentifier() else f"[{step!r}]" for step in self.path)
@@ -81,7 +67,7 @@ class Normalizer:
             self.count(known[2])
             return known[1]
         if identity in self.ancestors:
-            raise ValueError(f"circular reference at {self.where()}")
+            raise self.cycle(value)
         self.ancestors.add(identity)
         before = self.total
         simpler = value if kind is dict or kind is list else self.simplify(value)
@@ -128,15 +114,13 @@ class Normalizer:
     def replace(self, value: object) -> object:
         if self.default is not None:
             return self.convert(self.default, value)
-        if reason := getattr(type(value), "__toon_refuse__", None):
-            raise self.refusal(value, reason)
-        if self.unsupported is None:
-            raise self.refusal(value, "convert it with default=")
-        self.unsupported.append((type(value).__qualname__, self.where()))
-        return None
+        raise self.refusal(value, getattr(type(value), "__toon_refuse__", None) or "convert it with default=")
 
     def refusal(self, value: object, reason: str) -> Exception:
         return TypeError(f"can't write the {type(value).__qualname__} at {self.where()} as TOON: {reason}")
+
+    def cycle(self, value: object) -> Exception:
+        return ValueError(f"circular reference at {self.where()}")
 
     def enter(self, length: int, level: int) -> None:
         if level > self.max_depth:
@@ -171,14 +155,7 @@ class Normalizer:
         return result
 
     def key(self, key: object, level: int) -> str:
-        if type(key) in (float, Decimal):
-            return str(key)
-        if self.unsupported is None:
-            return _key_text(self.value(key, level))
-        known = len(self.unsupported)
-        plain = self.value(key, level)
-        del self.unsupported[known:]  # `encode` gives any key a text, so nothing here becomes null.
-        return plain if type(plain) is str else str(plain if type(plain) in (int, float) else key)
+        return str(key) if type(key) in (float, Decimal) else _key_text(self.value(key, level))
 
 
 class _Items(list[tuple[Any, Any]]):

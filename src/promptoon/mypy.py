@@ -34,15 +34,16 @@ _METADATA: Final = "promptoon"
 _BUILDERS: Final = frozenset(f"promptoon.prompts._build.{name}" for name in ("prompt", "system", "assistant"))
 _PROMPT_TEMPLATE: Final = "promptoon.prompts._template.PromptTemplate"
 _UNTRUSTED: Final = "promptoon.prompts._untrusted.Untrusted"
-_PROTOCOLS: Final = "promptoon.prompts._promptable"
+_PROTOCOLS: Final = "promptoon.prompts._kinds"
 _MODEL: Final = "pydantic.main.BaseModel"
 
 _SCALARS: Final = (
     *("builtins.str", "builtins.int", "builtins.float", "decimal.Decimal", "enum.Enum", "uuid.UUID"),
     *("datetime.date", "datetime.time", "pathlib.PurePath", "promptoon.prompts._prompt.Prompt"),
+    *("numpy.ndarray", "numpy.generic"),
 )
 _TOON_SCALARS: Final = (
-    *("datetime.timedelta", "ipaddress._IPAddressBase", "numpy.ndarray", "numpy.generic"),
+    *("datetime.timedelta", "ipaddress._IPAddressBase"),
     *("pydantic.networks._BaseUrl", "pydantic.networks._BaseMultiHostUrl", "pydantic.networks.NameEmail"),
 )
 _CONTAINERS: Final = (_UNTRUSTED, "typing.Mapping", "typing.AbstractSet", "typing.Sequence")

@@ -12,8 +12,7 @@ from hypothesis import given, strategies as st
 from pydantic import BaseModel, Field, RootModel, SecretStr, field_serializer, model_serializer
 
 from promptoon import PromptError, Untrusted, prompt, system, toon
-from promptoon.prompts._data import write_data
-from promptoon.prompts._fences import Fences
+from promptoon.prompts import Fences, write_data
 
 PLAIN = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),

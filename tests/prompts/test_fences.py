@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from promptoon import Prompt, Untrusted, prompt, system
+from promptoon.prompts import Fences
 from promptoon.prompts._escape import escape, unescape
-from promptoon.prompts._fences import Fences
 
 
 def tags(text: str) -> str:

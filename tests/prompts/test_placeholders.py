@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 from promptoon import PromptError, Untrusted, prompt
-from promptoon.prompts._parse import parse
+from promptoon.prompts import parse
 
 
 class Size(IntEnum):

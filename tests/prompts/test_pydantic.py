@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from promptoon import Prompt, Promptable, Untrusted, prompt
-from promptoon.prompts._saved import revive
+from promptoon.prompts import revive
 
 
 class Line(BaseModel):

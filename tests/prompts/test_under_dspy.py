@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel
 
 from promptoon import Untrusted, prompt
-from promptoon.prompts._saved import revive
+from promptoon.prompts import revive
 
 EMAIL = Untrusted("a <b>")
 ADAPTERS = [dspy.ChatAdapter, dspy.JSONAdapter, dspy.XMLAdapter]

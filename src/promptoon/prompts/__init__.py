@@ -1,19 +1,25 @@
 """Typed prompts: checked placeholders, deterministic rendering, and fences round untrusted values."""
 
-from promptoon.prompts._build import assistant, prompt, system
-from promptoon.prompts._data import render_data as render_data, write_data as write_data
-from promptoon.prompts._errors import PromptError
-from promptoon.prompts._fences import NOTICE as NOTICE, Fences as Fences, Piece as Piece, flatten as flatten
-from promptoon.prompts._kinds import register_renderer
-from promptoon.prompts._parse import (
+from promptoon.prompts._annotations import distrust as distrust
+from promptoon.prompts._build import (
+    assistant,
     conversion_problem as conversion_problem,
     name_problems as name_problems,
     parse as parse,
+    prompt,
+    system,
     unused_problem as unused_problem,
 )
-from promptoon.prompts._prompt import Message as Message, Prompt, write_messages as write_messages
-from promptoon.prompts._promptable import Promptable
-from promptoon.prompts._saved import revive as revive
+from promptoon.prompts._errors import PromptError
+from promptoon.prompts._fences import NOTICE as NOTICE, Fences as Fences, Piece as Piece, flatten as flatten
+from promptoon.prompts._kinds import Promptable, register_renderer
+from promptoon.prompts._prompt import (
+    Message as Message,
+    Prompt,
+    revive as revive,
+    write_messages as write_messages,
+)
+from promptoon.prompts._rendering import render_data as render_data, write_data as write_data
 from promptoon.prompts._template import PromptTemplate
 from promptoon.prompts._untrusted import Untrusted
 

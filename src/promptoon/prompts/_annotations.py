@@ -1,31 +1,33 @@
-"""What a record's declared types say: whether each has a renderer, and where values must be untrusted."""
+"""The one walk of declared types: whether each has a renderer, and where values must be untrusted."""
 
+import copy
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import repeat
+from collections import deque
+from collections.abc import Hashable, Iterator, Mapping, Set
+from functools import lru_cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Final, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    Final,
+    Literal,
+    TypeAlias,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
-from typing_extensions import NotRequired, ReadOnly, Required, is_typeddict
+from typing_extensions import Format, NotRequired, ReadOnly, Required, get_annotations, is_typeddict
 
 from promptoon.prompts._errors import REMEDY, PromptError
-from promptoon.prompts._kinds import declared_fields, is_model, kind_of, kind_of_class
+from promptoon.prompts._kinds import declared_fields, is_record, kind_of, kind_of_class
 from promptoon.prompts._untrusted import Untrusted
-from promptoon.toon import read_field
+from promptoon.toon import is_model, read_field
 
-if sys.version_info >= (3, 14):
-    from annotationlib import Format, get_annotations
-
-    def _own_annotations(owner: Any) -> dict[str, Any]:
-        return get_annotations(owner, format=Format.FORWARDREF)
-
-else:
-    from inspect import get_annotations
-
-    def _own_annotations(owner: Any) -> dict[str, Any]:
-        return get_annotations(owner)
-
+# The step from a container to a part, the part, and its declared type.
+_Part: TypeAlias = tuple[str, Any, Any]
 
 # Classes that only mark a constraint: the field holds a plain str or date.
 _PYDANTIC_MARKERS: Final = frozenset(
@@ -37,138 +39,220 @@ def resolve(annotation: object, owner: Any) -> Any:
     """`annotation` as `owner` meant it, or NameError if it names something not yet defined."""
     module = sys.modules.get(getattr(owner, "__module__", ""))
     outer = getattr(owner, "__globals__", vars(module) if module else {})
-    inner = {parameter.__name__: parameter for parameter in getattr(owner, "__type_params__", ())}
+    names = {parameter.__name__: parameter for parameter in getattr(owner, "__type_params__", ())}
     if isinstance(owner, type):
-        inner[owner.__name__] = owner
-        inner |= {name: value for name, value in vars(owner).items() if isinstance(value, type)}
+        names[owner.__name__] = owner
+        names |= {name: value for name, value in vars(owner).items() if isinstance(value, type)}
     holder = type("Holder", (), {"__annotations__": {"it": annotation}})
     try:
-        return get_type_hints(holder, outer, inner)["it"]
+        return get_type_hints(holder, outer, names)["it"]
     except (AttributeError, TypeError) as error:
         # A name in a module that is still being imported, or a spelling that only type checkers can read.
         raise NameError(str(error)) from error
 
 
+def _known(annotation: object, owner: Any) -> Any:
+    """`annotation`, or Any if it can't be resolved. One that spells out Untrusted is never given up."""
+    try:
+        return resolve(annotation, owner)
+    except NameError:
+        return Untrusted if "Untrusted" in str(annotation) else Any
+
+
+def _options(declared: Any) -> list[Any]:
+    """The types that `declared` offers, with aliases, qualifiers and unions taken off."""
+    origin, arguments = get_origin(declared) or declared, get_args(declared)
+    if origin in (Annotated, Final, NotRequired, ReadOnly, Required):
+        arguments = arguments[:1]
+    elif isinstance(origin, TypeVar):
+        arguments = origin.__constraints__ or (_known(origin.__bound__ or Any, origin),)
+    elif hasattr(origin, "__supertype__"):
+        arguments = (origin.__supertype__,)
+    elif type(origin).__name__ == "TypeAliasType":  # `typing` and `typing_extensions` may each have one.
+        try:
+            arguments = (_known(origin.__value__, origin),)
+        except NameError:
+            arguments = (Any,)
+    elif origin not in (Union, UnionType):
+        return [declared]
+    return [option for argument in arguments for option in _options(argument)]
+
+
+def _field_types(cls: Any) -> dict[str, Any]:
+    """The type of each field of a record or a TypedDict, hidden ones included."""
+    if is_model(cls):
+        # Pydantic has already resolved local names and filled in type arguments.
+        return {name: _known(info.annotation, cls) for name, info in cls.__pydantic_fields__.items()}
+    types = {
+        name: _known(annotation, base)
+        for base in reversed(cls.__mro__)
+        for name, annotation in get_annotations(base, format=Format.FORWARDREF).items()
+    }
+    return types if is_typeddict(cls) else {name: types.get(name, Any) for name in declared_fields(cls)}
+
+
+def _classes(
+    declared: Any, path: str, seen: dict[object, object], hidden: bool
+) -> Iterator[tuple[type, str]]:
+    """Each class in a type, with its path. Only with `hidden` does this go where rendering doesn't."""
+    if _key(declared) in seen:
+        return
+    seen[_key(declared)] = declared
+    for option in _options(declared):
+        origin = get_origin(option) or option
+        inner = [(path, type(each) if origin is Literal else each) for each in get_args(option)]
+        if isinstance(origin, type) and origin is not Any:
+            yield origin, path
+            if not hidden and kind_of_class(origin) in ("custom", "secret"):
+                continue
+            if is_record(origin) or is_typeddict(origin):
+                shown = {} if is_typeddict(origin) else declared_fields(origin)
+                fields = _field_types(origin).items()
+                inner += [
+                    (f"{path}.{name}", each) for name, each in fields if hidden or shown.get(name, True)
+                ]
+        for where, each in inner:
+            yield from _classes(each, where, seen, hidden)
+
+
+def _key(declared: object) -> Hashable:
+    try:
+        hash(declared)
+    except TypeError:  # `Annotated` may hold anything
+        return id(declared)
+    return declared
+
+
 def check_fields(record: type, type_arguments: tuple[object, ...]) -> None:
     """Raise PromptError for a field with no renderer. A field whose type isn't defined yet is passed over."""
-    _check_fields(record, record.__name__, set())
-    for argument in type_arguments:
-        _check_type(argument, f"{record.__name__}[...]", set())
+    name, types = record.__name__, _field_types(record)
+    fields = [(types[field], f"{name}.{field}") for field, shown in declared_fields(record).items() if shown]
+    seen: dict[object, object] = {}
+    for declared, start in fields + [(each, f"{name}[...]") for each in type_arguments]:
+        for cls, path in _classes(declared, start, seen, hidden=False):
+            is_marker = cls.__name__ in _PYDANTIC_MARKERS and cls.__module__.startswith("pydantic.")
+            if kind_of_class(cls) == "other" and not is_marker:
+                raise PromptError(f"Field {path} holds a {cls.__name__}, which has no renderer. {REMEDY}")
 
 
-class TrustCheck:
+def _mentions_untrusted(declared: Any) -> bool:
+    return (_search if _key(declared) is declared else _search.__wrapped__)(declared)
+
+
+@lru_cache(maxsize=1024)
+def _search(declared: Any) -> bool:
+    return any(cls is Untrusted for cls, _ in _classes(declared, "", {}, hidden=True))
+
+
+# Only for classes that have instances, whose forward references are defined by now.
+_settled_types: Final = lru_cache(maxsize=1024)(_field_types)
+
+
+def _parts(value: Any, declared: Any) -> list[_Part] | None:
+    """What a container holds, with a mapping's keys and values in turn. None if it isn't of this shape."""
+    origin, arguments, kind = get_origin(declared) or declared, get_args(declared), kind_of(value)
+    has_fields = isinstance(origin, type) and (is_record(origin) or is_typeddict(origin))
+    types = _settled_types(origin) if has_fields else {}
+    if has_fields and kind == "mapping":
+        entries = [(("", key, Any), (f".{key}", item, types.get(key, Any))) for key, item in value.items()]
+        return [part for entry in entries for part in entry]
+    if not _mentions_untrusted(declared) and (has_fields or not arguments):
+        has_fields, arguments = is_record(type(value)), (Any, Any) if kind == "mapping" else (Any,)
+    cls: type = type(value)
+    if has_fields and is_record(cls):
+        return [
+            (f".{name}", read_field(value, name, None), each) for name, each in _settled_types(cls).items()
+        ]
+    if has_fields or not arguments:
+        return None
+    if kind == "mapping" and len(arguments) == 2 and origin is not tuple:
+        return [("[...]", *pair) for entry in value.items() for pair in zip(entry, arguments, strict=True)]
+    if kind in ("set", "list"):
+        if origin is not tuple or ... in arguments:
+            arguments = arguments[:1] * len(value) if arguments[1:] in ((), (...,)) else ()
+        if len(arguments) == len(value):
+            return [(f"[{index}]", *pair) for index, pair in enumerate(zip(value, arguments, strict=True))]
+    return None
+
+
+def _rebuilt(value: Any, parts: list[_Part], items: list[Any]) -> object:
+    """A copy of a container, with `items` in the place of its parts."""
+    if isinstance(value, Mapping) and not is_record(type(value)):
+        return dict(zip(items[::2], items[1::2], strict=True))
+    if not is_record(type(value)):
+        own = type(value) in (tuple, deque, frozenset)
+        return type(value)(items) if own else set(items) if isinstance(value, Set) else items
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), items)
+    record = copy.copy(value)
+    for (step, old, _), new in zip(parts, items, strict=True):
+        if new is not old:
+            object.__setattr__(record, step[1:], new)
+    return record
+
+
+class Distrust:
+    """Walks a value beside its declared type, and copies what it must to put an Untrusted where that has one.
+
+    Where a union offers both, as `Untrusted[str] | str` does, only a `wary` walk marks a plain value.
+    """
+
+    # Whether to look where no declared type mentions Untrusted.
+    thorough = False
+
+    def __init__(self, wary: bool = False) -> None:
+        self._wary = wary
+        self._done: dict[tuple[int, Hashable], tuple[object, object, object]] = {}
+
+    def visit(self, value: Any, declared: Any, path: str = "") -> Any:
+        if (
+            value is None
+            or isinstance(value, Untrusted)
+            or not (self.thorough or _mentions_untrusted(declared))
+        ):
+            return value
+        for option in self._choose(value, declared):
+            key = id(value), _key(option)
+            if key not in self._done:
+                # Until it is done it stands for itself, which leaves a cycle for rendering to report.
+                self._done[key] = value, value, option
+                self._done[key] = self._marked(value, option, path), value, option
+            value = self._done[key][0]
+        return value
+
+    def found(self, value: object, path: str) -> object:
+        """What stands for a plain value where the type says Untrusted."""
+        return Untrusted(value)
+
+    def _choose(self, value: object, declared: Any) -> list[Any]:
+        options = [option for option in _options(declared) if option is not NoneType]
+        marked = list(filter(_mentions_untrusted, options))
+        return marked if marked and (self._wary or marked == options) else [Any]
+
+    def _marked(self, value: object, declared: Any, path: str) -> object:
+        if isinstance(value, Untrusted):
+            return value
+        parts = None if (get_origin(declared) or declared) is Untrusted else _parts(value, declared)
+        if parts is None:
+            # Where the value doesn't follow its type, fencing too much is the safe mistake.
+            return self.found(value, path) if _mentions_untrusted(declared) else value
+        items = [self.visit(item, inner, path + step) for step, item, inner in parts]
+        changed = any(new is not old for new, (_, old, _) in zip(items, parts, strict=True))
+        return _rebuilt(value, parts, items) if changed else value
+
+
+def distrust(value: Any, declared: Any, *, wary: bool = False) -> Any:
+    """`value`, or a copy of it with an Untrusted wherever `declared` has one."""
+    return Distrust(wary).visit(value, declared) if _mentions_untrusted(declared) else value
+
+
+class TrustCheck(Distrust):
     """Refuses a plain value wherever a record's types, at any depth, say Untrusted."""
 
-    def __init__(self) -> None:
-        self._fields: dict[type, list[tuple[str, Any]]] = {}
+    thorough = True
 
-    def check(self, value: Any, declared: Any, path: str, seen: set[tuple[int, int]]) -> None:
-        if value is None or isinstance(value, Untrusted):
-            return
-        origin, arguments = get_origin(declared) or declared, get_args(declared)
-        if origin is Untrusted:
-            raise PromptError(
-                f"Field {path} is declared Untrusted but holds a plain {type(value).__name__}, "
-                "which wouldn't be fenced. Wrap it in Untrusted()."
-            )
-        if kind_of(value) in ("record", "mapping", "set", "sequence"):
-            # A cycle is left for rendering to report.
-            if (id(value), id(declared)) in seen:
-                return
-            seen.add((id(value), id(declared)))
-        for step, item, inner in self._inside(value, origin, arguments):
-            self.check(item, inner, path + step, seen)
-
-    def _inside(self, value: Any, origin: Any, arguments: tuple[Any, ...]) -> list[tuple[str, Any, Any]]:
-        """The step to each part of the value, the part, and its declared type."""
-        if origin in (Final, NotRequired, ReadOnly, Required) and arguments:
-            return [("", value, arguments[0])]
-        if _is_alias(origin):
-            with suppress(NameError):
-                return [("", value, origin.__value__)]
-        if origin in (Union, UnionType):
-            options = [option for option in arguments if option is not NoneType]
-            # With a real choice, such as `Untrusted[str] | str`, a plain value may be meant.
-            if len(options) == 1 or all((get_origin(each) or each) is Untrusted for each in options):
-                return [("", value, options[0])]
-        kind = kind_of(value)
-        if kind == "record":
-            return [
-                (f".{name}", read_field(value, name, None), inner) for name, inner in self._types(type(value))
-            ]
-        if kind == "mapping" and is_typeddict(origin):
-            return [(f".{name}", value.get(name), inner) for name, inner in self._types(origin)]
-        if kind not in ("mapping", "set", "sequence") or not arguments or not isinstance(origin, type):
-            return []
-        if kind == "mapping":
-            return [
-                ("[...]", *pair) for entry in value.items() for pair in zip(entry, arguments, strict=False)
-            ]
-        types = arguments if origin is tuple and ... not in arguments else repeat(arguments[0])
-        return [(f"[{index}]", *pair) for index, pair in enumerate(zip(value, types, strict=False))]
-
-    def _types(self, record: type) -> list[tuple[str, Any]]:
-        if record not in self._fields:
-            self._fields[record] = list(_field_types(record))
-        return self._fields[record]
-
-
-def _check_fields(record: type, path: str, seen: set[object]) -> None:
-    if record not in seen:
-        seen.add(record)
-        for name, declared in _field_types(record):
-            _check_type(declared, f"{path}.{name}", seen)
-
-
-def _check_type(declared: Any, path: str, seen: set[object]) -> None:
-    origin = get_origin(declared) or declared
-    inner = list(get_args(declared))
-    if origin is Annotated:
-        inner = inner[:1]
-    elif origin is Literal:
-        inner = [type(value) for value in inner]
-    elif isinstance(origin, TypeVar):
-        inner = [origin.__bound__, *origin.__constraints__]
-    elif hasattr(origin, "__supertype__"):
-        inner = [origin.__supertype__]
-    elif _is_alias(origin) and origin not in seen:
-        seen.add(origin)
-        with suppress(NameError):
-            inner.append(resolve(origin.__value__, origin))
-    elif isinstance(origin, type) and origin not in (Any, Union, UnionType):
-        kind = kind_of_class(origin)
-        if kind in ("custom", "secret") or _is_marker(origin):
-            return
-        if kind == "unknown":
-            raise PromptError(f"Field {path} holds a {origin.__name__}, which has no renderer. {REMEDY}")
-        if kind == "record" or is_typeddict(origin):
-            _check_fields(origin, path, seen)
-    for argument in inner:
-        _check_type(argument, path, seen)
-
-
-def _is_alias(origin: object) -> bool:
-    # `typing` and `typing_extensions` may each have a class of this name.
-    return type(origin).__name__ == "TypeAliasType"
-
-
-def _is_marker(cls: type) -> bool:
-    return cls.__name__ in _PYDANTIC_MARKERS and cls.__module__.startswith("pydantic.")
-
-
-def _field_types(record: Any) -> Iterator[tuple[str, Any]]:
-    """The name and type of each field that prompts show, if its annotation can be resolved yet."""
-    written = {
-        name: (annotation, base)
-        for base in reversed(record.__mro__)
-        for name, annotation in _own_annotations(base).items()
-    }
-    fields = dict.fromkeys(written, True) if is_typeddict(record) else declared_fields(record)
-    for name, shown in fields.items():
-        annotation, owner = written.get(name, (Any, record))
-        if is_model(record):
-            # Pydantic has already resolved local names and filled in type arguments.
-            annotation = record.model_fields[name].annotation
-        with suppress(NameError):
-            if shown:
-                yield name, resolve(annotation, owner)
+    def found(self, value: object, path: str) -> object:
+        raise PromptError(
+            f"Field {path} is declared Untrusted but holds a plain {type(value).__name__}, "
+            "which wouldn't be fenced. Wrap it in Untrusted()."
+        )

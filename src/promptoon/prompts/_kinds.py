@@ -1,35 +1,96 @@
-"""Which rule renders a class. Both renderers and the template check ask here."""
+"""What a prompt can hold: the rule that renders each class, and the same for type checkers."""
 
 import dataclasses
 import sys
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, Set
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
 from pathlib import PurePath
 from types import NoneType
-from typing import Any, Final, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Final, Literal, Protocol, TypeAlias, TypeVar
 from uuid import UUID
+
+from typing_extensions import TypeAliasType
 
 from promptoon.prompts._errors import PromptError
 from promptoon.prompts._prompt import Prompt
-from promptoon.prompts._promptable import Promptable
+from promptoon.prompts._sealed import dspy_plugin
 from promptoon.prompts._untrusted import Untrusted
-from promptoon.toon import read_field
+from promptoon.toon import is_model, read_field
 
 T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 Kind: TypeAlias = Literal[
-    "untrusted", "prompt", "custom", "scalar", "secret", "record", "mapping", "set", "sequence", "unknown"
+    "untrusted", "prompt", "custom", "scalar", "secret", "record", "mapping", "set", "list", "numpy", "other"
 ]
 
-SCALARS: Final = (NoneType, Enum, str, int, float, Decimal, date, time, UUID, PurePath)
-MASK: Final = "**********"
+_SCALARS: Final = (NoneType, Enum, str, int, float, Decimal, date, time, UUID, PurePath)
 BINARY: Final = (bytes, bytearray, memoryview)
-
+MASK: Final = "**********"
 _FIXED: Final = (object, NoneType, bool, int, float, Decimal, str, list, dict, Untrusted, Prompt)
-_renderers: Final[dict[type, Callable[[Any], Promptable]]] = {}
+_renderers: Final[dict[type, Callable[[Any], object]]] = {}
+
+
+class _Sequence(Protocol[T_co]):
+    """A `Sequence` other than bytes and bytearray, whose `__contains__` doesn't take any object."""
+
+    def __contains__(self, value: object, /) -> bool: ...
+    def __getitem__(self, index: int, /) -> T_co: ...
+    def __reversed__(self) -> Iterator[T_co]: ...
+
+
+class _Mapping(Protocol[T_co]):
+    """A `Mapping` that is covariant in its keys too."""
+
+    def items(self) -> ItemsView[T_co, T_co]: ...
+
+
+class _TypedDict(Protocol):
+    __required_keys__: ClassVar[frozenset[str]]
+
+
+class _Dataclass(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
+
+
+class _Model(Protocol):
+    @property
+    def model_fields_set(self) -> set[str]: ...
+
+
+class _Secret(Protocol):
+    def get_secret_value(self) -> object: ...
+
+
+class _NumPy(Protocol):
+    @property
+    def __array_interface__(self) -> object: ...
+
+
+class _Custom(Protocol):
+    def __prompt__(self) -> "Promptable": ...
+
+
+if TYPE_CHECKING:
+    _Scalar: TypeAlias = str | int | float | Decimal | date | time | UUID | PurePath | Enum | None
+    _Opaque: TypeAlias = Prompt | _TypedDict | _Dataclass | _Model | _Secret | _NumPy | _Custom
+
+    Promptable: TypeAlias = (
+        _Scalar
+        | _Opaque
+        | Untrusted["Promptable"]
+        | tuple["Promptable", ...]
+        | Set["Promptable"]
+        | _Sequence["Promptable"]
+        | _Mapping["Promptable"]
+    )
+    """Any value that has a renderer, as far as a type checker can tell."""
+else:
+    # Tools that read annotations, such as Pydantic, can't use the protocols. Rendering checks the value.
+    Promptable = TypeAliasType("Promptable", Any)
 
 
 def register_renderer(cls: type[T], renderer: Callable[[T], Promptable], /) -> None:
@@ -62,9 +123,9 @@ def kind_of_class(cls: type) -> Kind:
         return "untrusted"
     if cls is Prompt:
         return "prompt"
-    if _renderer_of(cls):
+    if renderer_of(cls):
         return "custom"
-    if issubclass(cls, SCALARS):
+    if issubclass(cls, _SCALARS):
         return "scalar"
     if callable(getattr(cls, "get_secret_value", None)):
         return "secret"
@@ -75,24 +136,20 @@ def kind_of_class(cls: type) -> Kind:
     if issubclass(cls, Set):
         return "set"
     if issubclass(cls, Sequence) and not issubclass(cls, BINARY):
-        return "sequence"
-    return "unknown"
+        return "list"
+    numpy = sys.modules.get("numpy")
+    return "numpy" if numpy and issubclass(cls, (numpy.generic, numpy.ndarray)) else "other"
 
 
-def stand_in(value: object) -> object:
-    """What a value of the "custom" kind is rendered as."""
-    renderer = _renderer_of(type(value))
-    assert renderer is not None
-    return renderer(value)
-
-
-def _renderer_of(cls: type) -> Callable[[Any], object] | None:
+def renderer_of(cls: type) -> Any:
     """The nearest class wins, and on one class a registered renderer beats `__prompt__`."""
     for base in cls.__mro__:
         if base in _renderers:
             return _renderers[base]
         if "__prompt__" in vars(base):
             return lambda value: value.__prompt__()
+        if base.__module__.startswith("dspy.") and (plugin := dspy_plugin()) and base in plugin.RENDERERS:
+            return plugin.RENDERERS[base]
     return None
 
 
@@ -100,12 +157,6 @@ def is_record(cls: type) -> bool:
     return (
         dataclasses.is_dataclass(cls) or is_model(cls) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
     )
-
-
-def is_model(cls: type) -> bool:
-    # No model can exist before Pydantic is imported, so there is no need to import it.
-    pydantic = sys.modules.get("pydantic.main")
-    return pydantic is not None and issubclass(cls, pydantic.BaseModel)
 
 
 def declared_fields(cls: Any) -> dict[str, bool]:
@@ -123,16 +174,14 @@ def shown_fields(record: Any) -> list[tuple[str, object]]:
     """The names and values that prompts show of a record. A model's extra and computed fields come last."""
     cls = type(record)
     fields = [(name, read_field(record, name)) for name, shown in declared_fields(cls).items() if shown]
-    if infos := getattr(cls, "__pydantic_fields__", None):
-        fields = [(name, value) for name, value in fields if not _excluded(infos.get(name), value)]
     if is_model(cls):
+        conditions = {name: info.exclude_if for name, info in cls.__pydantic_fields__.items()}
+        fields = [
+            (name, value) for name, value in fields if not ((test := conditions.get(name)) and test(value))
+        ]
+    if is_model(cls) and not dataclasses.is_dataclass(cls):
         fields += (record.model_extra or {}).items()
         fields += [
             (name, getattr(record, name)) for name, info in cls.model_computed_fields.items() if info.repr
         ]
     return fields
-
-
-def _excluded(info: object, value: object) -> bool:
-    condition = getattr(info, "exclude_if", None)
-    return condition is not None and bool(condition(value))

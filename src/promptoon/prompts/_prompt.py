@@ -6,13 +6,16 @@ import re
 import textwrap
 from collections.abc import Callable
 from itertools import count
-from typing import ClassVar, Literal, NamedTuple, TypeAlias, TypedDict, final
+from typing import Any, ClassVar, Final, Literal, NamedTuple, TypeAlias, TypedDict, final
 
 from promptoon.prompts._errors import PromptError, cannot_render
-from promptoon.prompts._fences import NOTICE, Fences, Piece, merge, redact
-from promptoon.prompts._sealed import Sealed, is_optimizer_asking, keep_from_model
+from promptoon.prompts._fences import NOTICE, Fenced, Fences, Piece, merge, redact
+from promptoon.prompts._sealed import Sealed, serialization
+from promptoon.prompts._untrusted import Untrusted, load, save
 
 Role: TypeAlias = Literal["system", "user", "assistant"]
+
+_SAVED_KEY: Final = "fenced_prompt"
 
 
 class Message(TypedDict):
@@ -65,7 +68,7 @@ class Prompt(Sealed):
     @property
     def text(self) -> str:
         """The messages' contents, joined by blank lines."""
-        return "\n\n".join([message["content"] for message in self._render(Fences())])
+        return "\n\n".join([message["content"] for message in self.messages])
 
     def to_message(self) -> Message:
         """The only message. It is a `PromptError` if there isn't exactly one, or it is blank."""
@@ -161,14 +164,31 @@ class Prompt(Sealed):
     def __str__(self) -> str:
         return self.text
 
-    def __repr__(self) -> str:
-        if is_optimizer_asking():
-            return self.text
+    def _redacted(self) -> str:
         turns = [f"{role}: {redact(pieces)!r}" for role, pieces in self._turns()]
-        return keep_from_model(f"Prompt({', '.join(turns)})")
+        return f"Prompt({', '.join(turns)})"
 
     def __reduce__(self) -> tuple[type[Prompt], tuple[Part, ...]]:
         return Prompt, self._parts
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: Any) -> Any:
+        """A Prompt validates only from a Prompt, so that no input can become a trusted one."""
+        from pydantic_core import core_schema
+
+        return core_schema.is_instance_schema(
+            cls,
+            serialization=serialization(cls, core_schema.any_schema(), handler),
+            metadata={"pydantic_js_functions": [lambda *_: {"type": "string"}]},
+        )
+
+    @staticmethod
+    def _dumped(value: object, dump: object, as_json: bool, alone: bool) -> object:
+        if not isinstance(value, Prompt):
+            return None
+        if not as_json:
+            return value
+        return value.text if alone else _save(value)
 
 
 Prompt.empty = Prompt()
@@ -177,3 +197,29 @@ Prompt.empty = Prompt()
 def write_messages(prompt: Prompt, fences: Fences) -> list[Message]:
     """The prompt's messages, fenced through `fences`, which can then restore what a reply copies."""
     return prompt._render(fences)
+
+
+def _save(prompt: Prompt) -> object:
+    """The JSON form of a prompt that is a value: its text, with any fences kept apart."""
+    turns = prompt._turns()
+    pieces = merge(turns[0][1]) if len(turns) == 1 else []
+    if len(pieces) < 2:
+        return prompt.text
+    return {_SAVED_KEY: [piece if isinstance(piece, str) else save(piece.text) for piece in pieces]}
+
+
+def revive(data: object) -> Any:
+    """`data` as loaded from JSON, with the saved forms in it turned back into Untrusted and Prompt."""
+    if (untrusted := load(data)) is not None:
+        return Untrusted(revive(untrusted.value))
+    if type(data) is list:
+        return [revive(item) for item in data]
+    if type(data) is not dict:
+        return data
+    revived = {key: revive(value) for key, value in data.items()}
+    if isinstance(items := revived.get(_SAVED_KEY), list):
+        pieces = tuple(Fenced(item.value) if isinstance(item, Untrusted) else item for item in items)
+        if all(isinstance(piece.text if isinstance(piece, Fenced) else piece, str) for piece in pieces):
+            prompt = Prompt(Part("user", ("", ""), (pieces,)))
+            return prompt if _save(prompt) == data else revived
+    return revived

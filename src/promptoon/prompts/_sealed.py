@@ -1,17 +1,46 @@
 """The base of Untrusted and Prompt: immutable, and never taken apart by someone else's serializer."""
 
 import sys
-from traceback import walk_stack
-from typing import TYPE_CHECKING, Final
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-# Where DSPy's optimizers turn examples into text, for the model that proposes instructions.
-_OPTIMIZER_STEPS: Final = (
-    ("dspy.propose.utils", "create_example_string"),
-    ("dspy.propose.dataset_summary_generator", "create_dataset_summary"),
-    ("dspy.teleprompt.gepa.gepa_utils", "make_reflective_dataset"),
-)
-# The functions through which an Example, a dataclass or a model shows its fields.
-_SHOWING: Final = ("__str__", "__format__", "__repr__", "__repr_str__", "<genexpr>", "wrapper")
+
+def dspy_plugin() -> Any:
+    """The module that knows DSPy's types and habits, or None in a process that hasn't loaded DSPy.
+
+    It is found by name, as a plugin is, so that no behaviour depends on whether the program imported it.
+    """
+    return import_module("promptoon.integrations.dspy._hosting") if sys.modules.get("dspy") else None
+
+
+def serialization(cls: Any, inner: Any, handler: Any = None) -> Any:
+    """How Pydantic dumps a sealed class, by its `_dumped`. Pass `handler` for one with no type argument."""
+    from pydantic_core import PydanticSerializationUnexpectedValue, core_schema
+
+    # DSPy's own adapters dump a lone value through `TypeAdapter(type(value))`, and send the result.
+    alone = handler is not None and handler.field_name is None
+
+    def serialize(value: object, dump: Any, info: Any) -> object:
+        if (dumped := cls._dumped(value, dump, info.mode_is_json(), alone)) is None:
+            # In a union, Pydantic goes on to the next member.
+            raise PydanticSerializationUnexpectedValue(f"Expected {cls.__name__}")
+        return dumped
+
+    # In Python mode this hands the object over as it is. With no schema, Pydantic would serialize it again.
+    as_it_is = core_schema.any_schema(serialization=core_schema.to_string_ser_schema(when_used="json"))
+    returned = core_schema.union_schema([core_schema.dict_schema(), as_it_is])
+    return core_schema.wrap_serializer_function_ser_schema(
+        serialize, schema=inner, info_arg=True, return_schema=returned
+    )
+
+
+@cache
+def _untyped_serializer(cls: type) -> object:
+    from pydantic_core import SchemaSerializer, core_schema
+
+    schema = core_schema.any_schema(serialization=serialization(cls, core_schema.any_schema()))
+    return SchemaSerializer(schema)
 
 
 class _Serializer:
@@ -20,9 +49,7 @@ class _Serializer:
     def __get__(self, instance: object, owner: type) -> object:
         if instance is None:
             raise AttributeError("__pydantic_serializer__")
-        from promptoon.prompts._pydantic import untyped_serializer
-
-        return untyped_serializer(owner)
+        return _untyped_serializer(owner)
 
 
 class Sealed:
@@ -35,40 +62,15 @@ class Sealed:
     if not TYPE_CHECKING:
         __pydantic_serializer__ = _Serializer()
 
-        def __setattr__(self, name, value):
+        def __setattr__(self, name, value=None):
             raise AttributeError(f"{type(self).__name__} is immutable")
 
-        def __delattr__(self, name):
-            raise AttributeError(f"{type(self).__name__} is immutable")
+        __delattr__ = __setattr__
 
-        @classmethod
-        def __get_pydantic_core_schema__(cls, source, handler):
-            from promptoon.prompts._pydantic import schema
-
-            return schema(cls, source, handler)
+        def __repr__(self):
+            plugin = dspy_plugin()
+            return plugin.represent(self, self._redacted()) if plugin else self._redacted()
 
         def toDict(self):
             """The saved form, which `dspy.Example` asks for when a program is saved as JSON."""
             return self.__pydantic_serializer__.to_python(self, mode="json")
-
-
-def keep_from_model(redacted: str) -> str:
-    """A redacted repr, or TypeError if one of DSPy's own adapters is about to send it as the value.
-
-    They fall back to `str()` of a container that they can't serialize, and offer no hook to stop that.
-    """
-    module = sys.modules.get("dspy.adapters.utils")
-    if module and any(frame.f_globals is vars(module) for frame, _ in walk_stack(sys._getframe())):
-        raise TypeError(f"this DSPy adapter would send {redacted} in place of the value: use ToonAdapter")
-    return redacted
-
-
-def is_optimizer_asking() -> bool:
-    """Whether the text being made is for one of DSPy's optimizers, which use `str()` and offer no hook.
-
-    Only the direct caller counts, so a metric or a program that an optimizer runs gets no exemption.
-    """
-    for frame, _ in walk_stack(sys._getframe(1)):
-        if frame.f_code.co_name not in _SHOWING:
-            return (frame.f_globals.get("__name__"), frame.f_code.co_name) in _OPTIMIZER_STEPS
-    return False

@@ -45,7 +45,6 @@ class PromptTemplate(Generic[P_contra]):
         self._function = function
         self._name: str = getattr(function, "__name__", type(function).__name__)
         self._checked: set[type] = set()
-        self._trust = TrustCheck()
         self._annotation = self._only_parameter().annotation
         self._check_declared()
 
@@ -54,7 +53,7 @@ class PromptTemplate(Generic[P_contra]):
         if record not in self._checked:
             self._check_first_use(record)
         try:
-            self._trust.check(parameters, record, record.__name__, set())
+            TrustCheck().visit(parameters, record, record.__name__)
         except RecursionError:
             raise cannot_render(parameters, "", ENDLESS) from None
         result = self._function(parameters)

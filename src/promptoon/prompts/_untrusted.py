@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Final, Generic, TypeVar, final
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, Final, Generic, TypeVar, final, get_args
 
 from promptoon.prompts._errors import PromptError
+from promptoon.prompts._escape import unescape
 from promptoon.prompts._fences import Fences
-from promptoon.prompts._sealed import Sealed, is_optimizer_asking, keep_from_model
+from promptoon.prompts._sealed import Sealed, dspy_plugin, serialization
 
 T_co = TypeVar("T_co", covariant=True)
 
 _LEAK: Final = "an Untrusted value can't be used as plain text: pass it to prompt(), or take its .value"
+_TEXT_KEY: Final = "untrusted"
+_JSON_KEY: Final = "untrusted_json"
 
 
 @final
@@ -68,24 +72,67 @@ class Untrusted(Sealed, Generic[T_co]):
     def __hash__(self) -> int:
         return hash((Untrusted, self._value))
 
-    def __repr__(self) -> str:
-        if is_optimizer_asking():
-            return str(self)
-        return keep_from_model(f"Untrusted(<{type(self._value).__name__}>)")
+    def _redacted(self) -> str:
+        return f"Untrusted(<{type(self._value).__name__}>)"
 
     def __str__(self) -> str:
-        if not is_optimizer_asking():
-            raise TypeError(_LEAK)
-        # The renderer imports this module.
-        from promptoon.prompts._data import write_data
-
-        return write_data(self, Fences())
+        plugin = dspy_plugin()
+        if text := plugin and plugin.stringify(self):
+            return str(text)
+        raise TypeError(_LEAK)
 
     def __format__(self, format_spec: str) -> str:
         return str(self)
 
     def __reduce__(self) -> tuple[type[Untrusted[Any]], tuple[object]]:
         return Untrusted, (self._value,)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: Any) -> Any:
+        """An `Untrusted[T]` validates from a T, an Untrusted or its saved form, and has T's JSON schema."""
+        from pydantic_core import core_schema
+
+        arguments = get_args(source)
+        inner = handler.generate_schema(arguments[0]) if arguments else core_schema.any_schema()
+        dumping = serialization(cls, inner, None if arguments else handler)
+        return core_schema.no_info_wrap_validator_function(_validate, inner, serialization=dumping)
+
+    @staticmethod
+    def _dumped(value: object, dump: Callable[[object], object], as_json: bool, alone: bool) -> object:
+        if not as_json:
+            return value if isinstance(value, Untrusted) else None
+        # A plain value that was assigned to the field, without validation, is fenced as well.
+        saved = save(dump(value.value if isinstance(value, Untrusted) else value))
+        return saved.popitem()[1] if alone else saved
+
+
+def _validate(value: object, validate: Callable[[object], object]) -> Untrusted[Any]:
+    untrusted = value if isinstance(value, Untrusted) else load(value)
+    return Untrusted(validate(value if untrusted is None else untrusted.value))
+
+
+def save(data: object) -> dict[str, str]:
+    """The JSON form of an Untrusted whose value is `data`: fenced for a model, and exact for a program.
+
+    It is an object, because any string could be forged by the text that it is meant to hold.
+    """
+    if isinstance(data, str):
+        return {_TEXT_KEY: Fences().wrap(data)}
+    return {_JSON_KEY: Fences().wrap(json.dumps(data, ensure_ascii=False, separators=(",", ":")))}
+
+
+def load(saved: object) -> Untrusted[Any] | None:
+    """What `saved` holds, if it is exactly what `save` writes. A near miss is someone's own data."""
+    if not isinstance(saved, dict) or not isinstance(
+        fence := saved.get(_TEXT_KEY, saved.get(_JSON_KEY)), str
+    ):
+        return None
+    text = unescape(fence.partition("\n")[2].rpartition("\n")[0])
+    try:
+        data = text if _TEXT_KEY in saved else json.loads(text)
+        return Untrusted(data) if save(data) == saved else None
+    except (ValueError, RecursionError):
+        return None
 
 
 def _member(source: object, name: str) -> Any:

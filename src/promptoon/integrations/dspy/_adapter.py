@@ -7,7 +7,7 @@ from typing import Any, Final, get_args
 import dspy
 from dspy.utils.callback import BaseCallback
 
-from promptoon.integrations.dspy import _turns, _versions
+from promptoon.integrations.dspy import _hosting, _turns, _versions
 from promptoon.integrations.dspy._calls import Caller, Values
 from promptoon.integrations.dspy._inputs import InputFormat, Writer
 from promptoon.integrations.dspy._outputs import plain_output, reply_format
@@ -71,6 +71,11 @@ class ToonAdapter(Caller):
         )
         self.input_format = input_format
         self.fence_tool_results = fence_tool_results
+        _hosting.quiet_type_warnings()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        _hosting.quiet_type_warnings()
 
     def format(self, signature: Any, demos: list[Any], inputs: Values) -> Any:
         """The request. On every DSPy version it can be iterated as `{"role": ..., "content": ...}` dicts."""

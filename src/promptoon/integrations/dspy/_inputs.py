@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Any, Final, Literal
 
-import dspy
-
-from promptoon.prompts import NOTICE, Fences, Piece, PromptError, flatten, register_renderer, render_data
+from promptoon.prompts import NOTICE, Fences, Piece, PromptError, flatten, render_data
 from promptoon.toon import encode_key, encode_string
 
 InputFormat = Literal["toon", "auto"]
@@ -97,19 +95,11 @@ class Writer:
 _WRITER: Final[ContextVar[Writer | None]] = ContextVar("promptoon_writer", default=None)
 
 
-def _render_type(value: Any) -> Any:
+def render_type(value: Any) -> Any:
+    """A `dspy.Type` as what it formats to, with any media held back by the writer at work."""
     formatted = value.format()
     if not isinstance(formatted, list):
         return formatted
     if (writer := _WRITER.get()) is None:
         raise PromptError(f"A Prompt holds only text: pass the {type(value).__name__} to a DSPy input field.")
     return writer.hold(formatted)
-
-
-def _render_tool(tool: Any) -> Any:
-    return {"name": tool.name, "description": (tool.desc or "").strip(), "args": tool.args or {}}
-
-
-register_renderer(dspy.Type, _render_type)
-register_renderer(dspy.Tool, _render_tool)
-register_renderer(dspy.Example, lambda example: dict(example.items()))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Final
 
@@ -11,9 +12,8 @@ from dspy.adapters.utils import get_annotation_name
 
 from promptoon.integrations.dspy._inputs import Writer
 from promptoon.integrations.dspy._outputs import description, plain_output, revive_tool_calls
-from promptoon.integrations.dspy._trust import distrust
 from promptoon.integrations.dspy._versions import original_name
-from promptoon.prompts import Untrusted, revive
+from promptoon.prompts import Untrusted, distrust, revive
 from promptoon.replies import ReplyError, ReplyFormat
 from promptoon.shapes import Record, describe, is_kind, sole_branch, walk
 
@@ -43,16 +43,9 @@ def describe_inputs(signature: Any) -> str:
         if (said := description(info)) or label != name:
             lines.append(f"{label}: {said}" if said else label)
         if kind is not str:
-            lines += _describe_members(kind) if _is_hashable(kind) else []
+            with suppress(TypeError):  # `Annotated` may hold something unhashable
+                lines += _describe_members(kind)
     return "\n".join(["Inputs:", *lines]) if lines else ""
-
-
-def _is_hashable(value: object) -> bool:
-    try:
-        hash(value)
-    except TypeError:
-        return False
-    return True
 
 
 @lru_cache(maxsize=256)
@@ -78,7 +71,7 @@ def input_values(signature: Any, given: Mapping[str, Any], *, fence_tool_results
             value = [_tool_result(each, fence_tool_results) for each in value.tool_call_results]
         elif fence_tool_results and _OBSERVATION.fullmatch(name):
             value = Untrusted(value)
-        values[name] = distrust(value, info.annotation)
+        values[name] = distrust(value, info.annotation, wary=True)
     return values
 
 
@@ -126,7 +119,7 @@ def paired_history(signature: Any, inputs: Mapping[str, Any]) -> tuple[str, list
     for name, info in signature.input_fields.items():
         if name != "history" and info.annotation is not dspy.History:
             continue
-        pairs: Any = distrust(inputs.get(name), info.annotation)
+        pairs: Any = distrust(inputs.get(name), info.annotation, wary=True)
         if isinstance(pairs, dspy.History) and signature.fields.keys().isdisjoint(_ROLES):
             pairs = pairs.messages
         if isinstance(pairs, list) and all(map(_is_pair, pairs)):

@@ -1,0 +1,195 @@
+"""The one walk of values: the codec's, with the rules of prompts applied first.
+
+A token stands in the place of each fence while a value is written, and the text is then split at the tokens.
+"""
+
+import copy
+import hashlib
+import os
+import re
+from dataclasses import is_dataclass
+from typing import Any, Final
+
+from typing_extensions import Self
+
+from promptoon.prompts._annotations import Distrust
+from promptoon.prompts._errors import ENDLESS, PromptError, cannot_render
+from promptoon.prompts._fences import Fenced, Piece
+from promptoon.prompts._kinds import MASK, Kind, kind_of, renderer_of, shown_fields
+from promptoon.prompts._untrusted import Untrusted
+from promptoon.toon import (
+    SEQUENCES,
+    Normalizer,
+    Restorer,
+    fields_by_key,
+    is_model,
+    serialize,
+)
+
+_TOKEN: Final = re.compile(r"(untrusted_[0-9a-f]{64})")
+
+
+class Word(str):
+    """Text that no format quotes."""
+
+
+class Walk(Normalizer):
+    """Takes a value to plain data. A format says how that is written, and may say how each kind is opened."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+        self.in_fence = False
+        self.fenced: dict[str, Fenced] = {}
+        self.nonce = os.urandom(16).hex()
+
+    def write(self, data: Any) -> str:
+        raise NotImplementedError
+
+    def render(self, value: object) -> list[Piece]:
+        try:
+            return self.split(self.write(self.value(value, 1)))
+        except PromptError:
+            raise
+        except RecursionError:
+            # A `__prompt__` that puts its own object in a new prompt starts a new walk each time.
+            raise cannot_render(value, self.name, ENDLESS) from None
+        except ValueError as error:
+            # The codec's paths start at `$`.
+            reason = str(error).replace(" at $", f" at {self.name or '$'}", 1)
+            raise cannot_render(value, self.name, f"{reason}.") from error
+
+    def split(self, text: str) -> list[Piece]:
+        return [self.fenced.get(chunk, chunk) for chunk in _TOKEN.split(text)] if self.fenced else [text]
+
+    def simplify(self, value: Any) -> object:
+        kind = kind_of(value)
+        if kind == "untrusted":
+            return value.value if self.in_fence else Word(self.token(self.fence(value)))
+        if kind == "prompt":
+            pieces = value._pieces(self.location())
+            return "".join([piece if isinstance(piece, str) else self.token(piece) for piece in pieces])
+        if kind == "custom":
+            return renderer_of(type(value))(value)
+        if kind == "secret":
+            return Word(MASK)
+        return list(value) if kind == "list" else self.open(value, kind)
+
+    def open(self, value: Any, kind: Kind) -> object:
+        """One step toward plain data for the kinds that formats may differ on."""
+        if is_model(type(value)):
+            return self.convert(lambda model: _Restorer().record(model, serialize(model)), value)
+        return dict(shown_fields(value)) if kind == "record" else super().simplify(value)
+
+    def branch(self) -> Self:
+        """A walk for a part that has other rules, and so must not reuse what this one has made."""
+        inner = copy.copy(self)
+        inner.seen = {}
+        return inner
+
+    def fence(self, untrusted: Untrusted[Any]) -> Fenced:
+        """A string stands in a fence as it is, and anything else in the walk's format."""
+        inner = self.branch()
+        inner.in_fence = True
+        data = inner.value(untrusted.value, 1)
+        return Fenced(data if isinstance(data, str) else inner.write(data))
+
+    def token(self, fenced: Fenced) -> str:
+        """A word that TOON never quotes. The digest orders sets, and the nonce keeps text from forging it."""
+        if self.in_fence:
+            return fenced.text
+        digest = hashlib.blake2b(fenced.text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+        token = f"untrusted_{digest}{self.nonce}"
+        self.fenced[token] = fenced
+        return token
+
+    def replace(self, value: object) -> object:
+        raise cannot_render(value, self.location())
+
+    def refusal(self, value: object, reason: str) -> Exception:
+        return cannot_render(value, self.location(), f"{reason}.")
+
+    def cycle(self, value: object) -> Exception:
+        return self.refusal(value, "it contains itself")
+
+    def steps(self) -> str:
+        return super().where()
+
+    def where(self) -> str:
+        return _TOKEN.sub("<untrusted>", self.steps())
+
+    def location(self) -> str:
+        return self.name + self.where().removeprefix("$")
+
+
+class _Restorer(Restorer):
+    """A model's dump in a prompt: its serializers apply, but can't unfence, unmask or unhide."""
+
+    final_types = frozenset()
+
+    def __init__(self) -> None:
+        self._surveyed: dict[int, _Survey] = {}
+
+    def keeps(self, original: object) -> bool:
+        return kind_of(original) in ("untrusted", "prompt", "custom", "secret")
+
+    def record(self, original: Any, dumped: Any) -> object:
+        if isinstance(dumped, dict) and not getattr(original, "__pydantic_root_model__", False):
+            fields = fields_by_key(type(original))
+            dumped = {key: item for key, item in dumped.items() if key not in fields or fields[key][1]}
+        return super().record(original, dumped)
+
+    def rearranged(self, original: object, dumped: object) -> object:
+        """Any part of the dump may be any part of the value, so the strictest rule covers all of it."""
+        if id(original) not in self._surveyed:
+            self._surveyed[id(original)] = _Survey(original)
+        survey = self._surveyed[id(original)]
+        dumped = _without(dumped, survey.hidden_keys)
+        if any(_holds(part, secret) for secret in survey.secrets for part in _Survey(dumped).parts):
+            return MASK
+        return Untrusted(dumped) if survey.fenced else dumped
+
+
+class _Survey(Distrust):
+    """What a value holds, at any depth and in hidden fields too, that its dump must not give away."""
+
+    thorough = True
+
+    def __init__(self, value: object) -> None:
+        super().__init__()
+        self.parts: list[object] = []
+        self.fenced = False
+        self.secrets: list[object] = []
+        self.hidden_keys: set[str] = set()
+        self.visit(value, Any)
+
+    def visit(self, value: Any, declared: Any, path: str = "") -> Any:
+        self.parts.append(value)
+        kind, cls = kind_of(value), type(value)
+        if kind == "untrusted":
+            self.fenced = True
+        elif kind == "prompt":
+            self.fenced |= any(isinstance(piece, Fenced) for _, pieces in value._turns() for piece in pieces)
+        elif kind == "secret" and (secret := value.get_secret_value()):
+            self.secrets.append(secret)
+        elif is_model(cls) or is_dataclass(cls):
+            self.hidden_keys |= {key for key, (_, shown) in fields_by_key(cls).items() if not shown}
+        return super().visit(value, declared)
+
+    def found(self, value: object, path: str) -> object:
+        self.fenced = True
+        return value
+
+
+def _holds(part: Any, secret: Any) -> bool:
+    if type(part) is not type(secret):
+        return False
+    return bool(secret in part if isinstance(part, str | bytes) else secret == part)
+
+
+def _without(dumped: Any, keys: set[str]) -> object:
+    if keys and isinstance(dumped, dict):
+        return {key: _without(item, keys) for key, item in dumped.items() if key not in keys}
+    if keys and isinstance(dumped, SEQUENCES):
+        return [_without(item, keys) for item in dumped]
+    return dumped

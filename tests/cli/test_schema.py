@@ -39,7 +39,7 @@ def extract(run: Run, server: ScriptedServer) -> Run:
                 "properties": {"reply": {"$ref": "#/$defs/Reply"}},
                 "$defs": {"Reply": {"properties": {"type": {"type": "integer"}}}},
             },
-            '{"type": 1}',
+            '{"reply": {"type": "one"}}',
             '{"reply": {"type": 1}}',
             {"reply": {"type": 1}},
         ),
@@ -76,6 +76,13 @@ def test_a_json_schema_is_a_type(
     ("content", "message"),
     [
         ('{"name": "Zoe"}', "expected a JSON Schema"),
+        ('[{"type": "string"}]', "expected a JSON Schema"),
+        ("false", "allows no value"),
+        ('{"allOf": [{"type": "string"}, {"type": "array"}]}', "allows no value"),
+        ('{"type": ["string", "int"]}', "#: expected a type among"),
+        ('{"anyOf": [{"type": "null"}, {"$ref": "#"}]}', "leads back to this schema"),
+        ('{"items": {"pattern": "("}}', "#/items: can't read the pattern"),
+        ('{"$ref": "#/parts/a", "parts": {"a": {"minimum": "1"}}}', "#/parts/a/minimum"),
         ('{"$ref": "#/$defs/No"}', "#/$defs/No, which isn't defined"),
         ('{"type": "string", "minLength": "few"}', "can't make a type"),
         ('{"properties": {"a": {"type": "str"}}}', "#/properties/a: expected a type among"),
@@ -87,3 +94,21 @@ def test_a_bad_schema_is_explained(extract: Run, content: str, message: str) -> 
     result = extract()
     assert message in result.stderr.splitlines()[-1]
     assert (result.stdout, result.exit_code) == ("", 1)
+
+
+@pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef"])
+def test_a_remote_reference_is_never_fetched(extract: Run, server: ScriptedServer, keyword: str) -> None:
+    Path("schema.json").write_text(json.dumps({"type": "object", "not": {keyword: f"{server.url}/a.json"}}))
+    assert f"#/not: {keyword} points outside the file" in extract().stderr
+    assert not server.requests
+
+
+def test_the_model_is_told_which_rule_it_broke(extract: Run, server: ScriptedServer) -> None:
+    schema = {"properties": {"name": {"type": "string", "not": {"const": "unknown"}}}, "required": ["name"]}
+    Path("schema.json").write_text(json.dumps(schema))
+    server.reply("name: unknown", "name: Zoë")
+    assert json.loads(extract().stdout)["value"] == {"name": "Zoë"}
+    assert (
+        'name: must not match the schema {"const": "unknown"}'
+        in server.requests[1]["messages"][-1]["content"]
+    )

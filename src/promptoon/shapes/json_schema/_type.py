@@ -1,0 +1,48 @@
+"""Wraps a JSON Schema as a type that Pydantic validates and dumps."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from typing import Annotated, Any
+
+from pydantic_core import CoreSchema, core_schema
+
+from promptoon.shapes._describe import OWN_SHAPE
+from promptoon.shapes.json_schema._builder import Builder
+from promptoon.shapes.json_schema._document import Document
+from promptoon.shapes.json_schema._values import checked
+
+
+def schema_type(text: str) -> Any:
+    """The type whose values are the plain data that this JSON Schema allows.
+
+    Raises:
+        ValueError: The schema is unsound, or allows nothing.
+    """
+    _compile(text)
+    return Annotated[Any, _JsonSchema(text)]
+
+
+@dataclass(frozen=True)
+class _JsonSchema:
+    text: str = field(repr=False)
+
+    def __get_pydantic_core_schema__(self, source: object, handler: object) -> CoreSchema:
+        return _compile(self.text)()
+
+
+@lru_cache(maxsize=16)
+def _compile(text: str) -> Callable[[], CoreSchema]:
+    try:
+        document = Document(json.loads(text))
+        shape = Builder(document).shape([document.root])
+    except RecursionError:
+        raise ValueError("the schema is nested too deeply") from None
+    if shape is None:
+        raise ValueError("the schema allows no value at all")
+    return lambda: core_schema.no_info_plain_validator_function(
+        partial(checked, document, [document.root], shape),
+        json_schema_input_schema=core_schema.any_schema(),
+        metadata={OWN_SHAPE: shape, "pydantic_js_updates": {"$comment": text}},
+    )

@@ -1,0 +1,159 @@
+"""Makes JSON data of what the reader gives, and lets `jsonschema` judge it."""
+
+import math
+from collections.abc import Callable
+from copy import deepcopy
+from decimal import Decimal
+from functools import partial
+from typing import Any, Final
+
+from pydantic_core import InitErrorDetails, PydanticCustomError, ValidationError
+
+from promptoon.shapes._shape import (
+    Anything,
+    Choice,
+    Field,
+    Items,
+    Kind,
+    Map,
+    Record,
+    Scalar,
+    Shape,
+    branches,
+    is_kind,
+)
+from promptoon.shapes.json_schema._document import Document
+from promptoon.shapes.json_schema._keywords import advice, respelt
+
+ABSENT: Final = Scalar("null")
+"""The null that stands for a property that is left out."""
+FORMAT_KINDS: Final[dict[str, Kind]] = {
+    "date": "date",
+    "date-time": "datetime",
+    "time": "time",
+    "duration": "duration",
+}
+
+_FORMAT_NAMES: Final = {kind: name for name, kind in FORMAT_KINDS.items()}
+_MAX_DIGITS: Final = 4300
+
+Path = tuple[str | int, ...]
+
+
+class Doubtful(str):
+    """A key that the schema allows, but that may be a remark's label."""
+
+
+def checked(document: Document, schemas: list[Any], shape: Shape, data: object) -> object:
+    """The data as it is if it is valid, or else as the layout meant it; then with its defaults."""
+
+    def errors(value: object) -> list[Any]:
+        return [error for each in schemas for error in document.errors(value, each)]
+
+    value = _plain(data, ())
+    if errors(value):
+        value = _mapped(value, shape, _as_meant)
+        if faults := errors(value):
+            value = _mapped(value, shape, _without_nulls)
+            if errors(value):
+                raise _refusal([(tuple(each.absolute_path), advice(each), each.instance) for each in faults])
+    filled = _mapped(value, shape, _with_defaults)
+    return filled if filled == value or not errors(filled) else value
+
+
+def _refusal(faults: list[tuple[Path, str, object]]) -> ValidationError:
+    details = [
+        InitErrorDetails(
+            type=PydanticCustomError("json_schema", "{cause}", {"cause": cause}), loc=path, input=value
+        )
+        for path, cause, value in faults
+    ]
+    return ValidationError.from_exception_data("JSON Schema", details)
+
+
+def _plain(data: Any, path: Path) -> Any:
+    if isinstance(data, list):
+        return [_plain(each, (*path, index)) for index, each in enumerate(data)]
+    if isinstance(data, dict):
+        for key in data:
+            if isinstance(key, Doubtful):
+                raise _refusal(
+                    [(path, f"unexpected field {key!r}; write the fields alone, with no remarks", data)]
+                )
+        return {key: _plain(each, (*path, key)) for key, each in data.items()}
+    if not isinstance(data, Decimal):
+        return data
+    if data.as_tuple().exponent == 0 and data.adjusted() < _MAX_DIGITS:
+        return int(data)
+    if math.isinf(number := float(data)) or (data and not number):
+        raise _refusal([(path, "is beyond what a float can hold", str(data))])
+    return number
+
+
+def _mapped(value: Any, shape: Shape | None, change: Callable[[Any, Shape], Any]) -> Any:
+    """A copy, with each value in it changed according to its shape."""
+    branch = shape and _branch(value, shape)
+    if isinstance(branch, Items):
+        value = [_mapped(each, branch.at(index), change) for index, each in enumerate(value)]
+    elif isinstance(branch, Map):
+        value = {key: _mapped(each, branch.value, change) for key, each in value.items()}
+    elif isinstance(branch, Record):
+        fields = {key: branch.find(key, value) for key in value}
+        value = {
+            key: _mapped(value[key], field.shape if field else None, change) for key, field in fields.items()
+        }
+    return change(value, branch) if branch else value
+
+
+def _branch(value: object, shape: Shape) -> Shape | None:
+    """The likeliest. A mistake here can't let a wrong value through, since the result is validated."""
+    found = branches(shape)
+    if isinstance(value, dict):
+        records = [each for each in found if isinstance(each, Record | Map)]
+        return max(records, key=partial(_fit, value)) if records[1:] else next(iter(records), None)
+    if isinstance(value, list):
+        return next((each for each in found if isinstance(each, Items)), None)
+    if isinstance(value, str) and not any(
+        is_kind(each, "text") or isinstance(each, Anything) for each in found
+    ):
+        return next((each for each in found if isinstance(each, Scalar) and each.kind in _FORMAT_NAMES), None)
+    return None
+
+
+def _fit(value: dict[str, Any], shape: Record | Map) -> tuple[bool, int]:
+    fields = shape.fields if isinstance(shape, Record) else []
+    given = [each for each in fields if each.key in value]
+    tags = [(value[each.key], each.shape.options) for each in given if isinstance(each.shape, Choice)]
+    is_whole = all(each.key in value for each in fields if each.required)
+    return is_whole and all(any(each.value == tag for each in options) for tag, options in tags), len(given)
+
+
+def _as_meant(value: Any, shape: Shape) -> Any:
+    if isinstance(shape, Scalar):
+        return respelt(_FORMAT_NAMES[shape.kind], value)
+    absent = {each.key for each in _optional(shape) if ABSENT in branches(each.shape)}
+    return (
+        {key: each for key, each in value.items() if each is not None or key not in absent}
+        if absent
+        else value
+    )
+
+
+def _without_nulls(value: Any, shape: Shape) -> Any:
+    """Even a null that is allowed can break a rule about which keys go together."""
+    keys = {each.key for each in _optional(shape)}
+    return (
+        {key: each for key, each in value.items() if each is not None or key not in keys} if keys else value
+    )
+
+
+def _with_defaults(value: Any, shape: Shape) -> Any:
+    """And with its properties in the schema's order."""
+    if not isinstance(shape, Record):
+        return value
+    fields = [each for each in shape.fields if each.key in value or each.default is not None]
+    return {each.key: deepcopy(each.default) for each in fields} | value
+
+
+def _optional(shape: Shape) -> list[Field]:
+    return [each for each in shape.fields if not each.required] if isinstance(shape, Record) else []

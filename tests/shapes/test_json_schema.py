@@ -1,0 +1,180 @@
+import json
+import pickle
+
+import pytest
+from pydantic import TypeAdapter
+
+from promptoon import ReplyError, ReplyFormat
+from promptoon.shapes.json_schema import schema_type
+
+TEXT, WHOLE, NUMBER = ({"type": name} for name in ("string", "integer", "number"))
+DRAFT = "http://json-schema.org/draft-0{}/schema#".format
+
+
+def record(*required, **properties):
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def reply_format(schema, **options):
+    return ReplyFormat(schema_type(json.dumps(schema)), **options)
+
+
+def read(schema, text):
+    kind = schema_type(json.dumps(schema))
+    return json.loads(TypeAdapter(kind).dump_json(ReplyFormat(kind).read(text), by_alias=True))
+
+
+PERSON = record("name", name=TEXT, age=WHOLE)
+ADDRESS = record("country", country=TEXT) | {
+    "if": {"properties": {"country": {"const": "US"}}},
+    "then": {"properties": {"zip": TEXT}, "required": ["zip"]},
+}
+PATTERNS = {"patternProperties": {"^s_": TEXT, "^n_": NUMBER}}
+CONTACT = record(mail=TEXT, phone=TEXT) | {"oneOf": [{"required": ["mail"]}, {"required": ["phone"]}]}
+PETS = {
+    "oneOf": [
+        record("kind", kind={"const": "cat"}, tag=WHOLE),
+        record("kind", kind={"const": "dog"}, tag=TEXT),
+    ]
+}
+TREE = record("name", name=TEXT, children={"items": {"$ref": "#"}})
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        (PERSON, {"name": "Ana", "nickname": "A", "more": {"a": [1, None]}}),
+        (ADDRESS, {"country": "US", "zip": "02134"}),
+        (ADDRESS, {"country": "NO"}),
+        (PATTERNS, {"s_a": "1.10", "n_a": 1.5, "other": True}),
+        (PETS, {"kind": "dog", "tag": "7"}),
+        (TREE, {"name": "a", "children": [{"name": "b", "children": []}]}),
+        ({"allOf": [PERSON, record("id", id=WHOLE)]}, {"name": "Ana", "id": 1}),
+        (
+            PERSON | {"dependentSchemas": {"age": record("born", born=TEXT)}},
+            {"name": "A", "age": 1, "born": "2020"},
+        ),
+        (record(a={"type": ["integer", "null"], "default": 3}), {"a": None}),
+        (record(a={"const": {"b": [1]}}, b={"enum": [1, "1", None]}), {"a": {"b": [1]}, "b": "1"}),
+        (record(a=True, b=False), {"a": [1]}),
+        (record(a=NUMBER, b={"multipleOf": 0.01}), {"a": 12345678901234567891, "b": 19.99}),
+        (record(a={"type": "integer", "default": "none"}), {}),
+        (record(a=WHOLE | {"default": 1}, b=WHOLE) | {"dependentRequired": {"a": ["b"]}}, {}),
+        (
+            record(a=TEXT | {"format": "duration"}, b=TEXT | {"format": "date-time"}),
+            {"a": "P1M", "b": "2016-12-31T23:59:60.123456789+00:00"},
+        ),
+        (record(a=TEXT | {"pattern": r"^\p{L}+$"}, b=TEXT | {"pattern": "^(?!x)"}), {"a": "Zoë", "b": "y"}),
+        (record("a", a=TEXT | {"nullable": True}), {"a": None}),
+        (
+            record(_id=TEXT, model_dump=TEXT, **{"a-b": WHOLE, "a_b": TEXT}),
+            {"_id": "1", "model_dump": "x", "a-b": 1, "a_b": "2"},
+        ),
+        ({"prefixItems": [TEXT, WHOLE]}, ["1", 2, {"a": 1}]),
+        ({"prefixItems": [TEXT, WHOLE], "items": False}, ["1"]),
+        ({"type": "array", "uniqueItems": True}, [3, 1, "1", True]),
+        ({"additionalProperties": WHOLE, "propertyNames": {"enum": ["Oslo", "1"]}}, {"Oslo": 1, "1": 2}),
+        (True, {"a": [1]}),
+        ({"$schema": DRAFT(7), "items": [TEXT], "additionalItems": WHOLE}, ["1", 2]),
+        ({"$schema": DRAFT(7), "$ref": "#/definitions/a", "type": "null", "definitions": {"a": WHOLE}}, 1),
+        ({"$schema": DRAFT(3), "properties": {"a": {"type": "any", "required": True}}}, {"a": 1}),
+        (WHOLE | {"minimum": 1, "exclusiveMinimum": True}, 2),
+        (
+            {
+                "$id": "urn:a",
+                "items": {"$ref": "urn:b#c"},
+                "$defs": {"b": {"$id": "urn:b", "$anchor": "c"} | PERSON},
+            },
+            [{"name": "1"}],
+        ),
+        ({"$ref": "#/components/a~1b", "components": {"a/b": PERSON}}, {"name": "Ana"}),
+    ],
+)
+def test_what_the_schema_allows_comes_back_unchanged(schema, value):
+    assert json.dumps(read(schema, json.dumps(value)), sort_keys=True) == json.dumps(value, sort_keys=True)
+
+
+@pytest.mark.parametrize(
+    ("schema", "text", "value"),
+    [
+        (PERSON, "name: Ana\nnickname: Annie", {"name": "Ana", "nickname": "Annie"}),
+        (PERSON, "Name: Ana\nage: null", {"name": "Ana"}),
+        (ADDRESS, "country: US\nzip: 12345", {"country": "US", "zip": "12345"}),
+        (PATTERNS, "s_a: 1.10\nn_a: 1.10", {"s_a": "1.10", "n_a": 1.1}),
+        (PETS, "kind: dog\ntag: 7", {"kind": "dog", "tag": "7"}),
+        ({"anyOf": [record(a=WHOLE), record(b=TEXT)]}, "b: 1.10", {"b": "1.10"}),
+        ({"items": CONTACT}, "[N]{mail,phone}:\n  a@b,null\n  null,555", [{"mail": "a@b"}, {"phone": "555"}]),
+        (record(a={"type": ["string", "null"]}, b=TEXT) | {"dependentRequired": {"a": ["b"]}}, "a: null", {}),
+        (record(at=TEXT | {"format": "time"}), "at: 10:30", {"at": "10:30:00"}),
+        ({"items": record(a=WHOLE | {"default": 3}, b=WHOLE)}, "[N]{b}:\n  1", [{"a": 3, "b": 1}]),
+    ],
+)
+def test_a_token_is_read_by_the_schema_of_its_place(schema, text, value):
+    assert read(schema, text) == value
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "message"),
+    [
+        (ADDRESS, {"country": "US"}, "'zip' is a required property"),
+        (CONTACT, {"mail": "a", "phone": "1"}, "must fit exactly one"),
+        (CONTACT, {}, "'mail' is a required property; or 'phone' is a required property"),
+        (PERSON | {"not": {"required": ["age"]}}, {"name": "A", "age": 1}, "must not have 'age'"),
+        (PERSON | {"additionalProperties": False}, {"name": "A", "id": 1}, "'id'"),
+        ({"allOf": [PERSON], "unevaluatedProperties": False}, {"name": "A", "id": 1}, "'id' was unexpected"),
+        (
+            {"items": record(a=WHOLE | {"minimum": 1})},
+            [{"a": 1}, {"a": 0}],
+            r"\[1\].a: is less than the minimum of 1",
+        ),
+        ({"type": "array", "minItems": 2}, [1], "must have at least 2 items"),
+        ({"type": "array", "contains": WHOLE}, ["a"], "needs an item that matches"),
+        ({"type": "object", "propertyNames": {"pattern": "^a"}}, {"b": 1}, "the key 'b' does not match"),
+        (
+            record(a=TEXT | {"format": "date-time"}),
+            {"a": "2020-01-02T03:04:05"},
+            r"written YYYY-MM-DDTHH:MM:SS\+HH:MM",
+        ),
+        (WHOLE | {"minimum": 1, "exclusiveMinimum": True}, 1, "minimum of 1"),
+        (
+            {"$schema": DRAFT(7), "type": "object", "dependencies": {"a": ["b"]}},
+            {"a": 1},
+            "'b' is a dependency of 'a'",
+        ),
+    ],
+)
+def test_a_refusal_says_what_to_mend(schema, value, message):
+    with pytest.raises(ReplyError, match=message):
+        read(schema, json.dumps(value))
+
+
+@pytest.mark.parametrize("schema", [PERSON, PERSON | PATTERNS, PERSON | {"additionalProperties": True}])
+@pytest.mark.parametrize("talk", ["Note: the age is a guess", "explanation: it says so", "In short: done"])
+def test_talk_never_becomes_a_key(schema, talk):
+    try:
+        value = read(schema, f"name: Ana\nage: 31\n{talk}")
+    except ReplyError:
+        return
+    assert value == {"name": "Ana", "age": 31}
+
+
+@pytest.mark.parametrize("output_format", ["toon", "json"])
+def test_an_open_object_is_asked_for_as_a_closed_one(output_format):
+    open_, closed = (
+        reply_format({"items": PERSON | more}, output_format=output_format)
+        for more in ({}, {"additionalProperties": False})
+    )
+    assert (open_.instructions, open_.grammar("lark")) == (closed.instructions, closed.grammar("lark"))
+
+
+def test_the_layout_shows_what_may_be_needed():
+    assert "{mail,phone}" in reply_format({"items": CONTACT}, output_format="toon").instructions
+    assert "zip" in reply_format(ADDRESS).instructions
+    assert "key matching ^s_" in reply_format(PATTERNS).instructions
+    bounds = {"allOf": [WHOLE | {"minimum": 0}, {"exclusiveMinimum": 5, "description": "A size"}]}
+    assert "<integer > 5; A size>" in reply_format(bounds).instructions
+
+
+def test_the_type_can_be_pickled_and_nested():
+    kind = pickle.loads(pickle.dumps(schema_type(json.dumps(PERSON))))
+    assert ReplyFormat(list[kind]).read("[N]{name,age}:\n  Ana,null") == [{"name": "Ana"}]

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 import dspy
+from promptoon.integrations.dspy._models import make_lm
 from pydantic_core import to_jsonable_python
 from tqdm import tqdm
 
@@ -25,7 +26,6 @@ from benchmarks.scores import (
     summarize,
 )
 from benchmarks.tasks import Task, load_tasks
-from promptoon.integrations.dspy._models import make_lm
 
 OUR_ARMS: dict[str, dict[str, Any]] = {
     "promptoon-grammar": {"primer": True},

@@ -1,4 +1,4 @@
-"""A scripted OpenAI-compatible chat-completions server on loopback."""
+"""A scripted server on loopback, which speaks OpenAI's chat completions and Anthropic's messages."""
 
 import json
 import threading
@@ -24,11 +24,15 @@ class Reply:
     """
 
     text: str | None
-    finish_reason: str = "stop"
+    finish_reason: str | None = "stop"
     tool_calls: list[Json] | None = None
     reasoning: str | None = None
     chunks: list[str] | None = None
     status: int = 200
+    code: str | None = None
+    headers: dict[str, str] | None = None
+    refusal: str | None = None
+    usage: Json | None = None
 
 
 class ScriptedServer:
@@ -36,6 +40,10 @@ class ScriptedServer:
 
     def __init__(self) -> None:
         self.requests: list[Json] = []
+        self.headers: list[Any] = []
+        self.owner: str | None = None
+        """Who its list of models says owns them. With None it has no such list."""
+        self.listings = 0
         self.responder: Callable[[Json], str | Reply] | None = None
         self._queue: deque[str | Reply] = deque()
         self._http = _Server(("127.0.0.1", 0), _Handler)
@@ -64,7 +72,7 @@ class ScriptedServer:
 
 
 class _Server(ThreadingHTTPServer):
-    request_queue_size = 64
+    request_queue_size = 512
     script: ScriptedServer
 
 
@@ -72,15 +80,31 @@ class _Handler(BaseHTTPRequestHandler):
     server: _Server
     disable_nagle_algorithm = True
 
+    def do_GET(self) -> None:
+        script = self.server.script
+        script.listings += 1
+        if self.path == "/v1/models" and script.owner:
+            self._send(200, "application/json", json.dumps({"data": [{"id": "m", "owned_by": script.owner}]}))
+        else:
+            self._send_error(Reply(f"no such path: {self.path}", status=404))
+
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path != "/v1/chat/completions":
+        if self.path not in ("/v1/chat/completions", "/v1/messages"):
             self._send_error(Reply(f"no such path: {self.path}", status=404))
             return
         self.server.script.requests.append(body)
+        self.server.script.headers.append(self.headers)
         replies = [self.server.script.next_reply(body) for _ in range(body.get("n") or 1)]
         if failures := [reply for reply in replies if reply.status != 200]:
             self._send_error(failures[0])
+        elif self.path == "/v1/messages" and body.get("stream"):
+            events = (
+                f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in _events(body, replies[0])
+            )
+            self._send(200, "text/event-stream", "".join(events))
+        elif self.path == "/v1/messages":
+            self._send(200, "application/json", json.dumps(_message(body, replies[0])))
         elif body.get("stream"):
             events = [*map(json.dumps, _chunks(body, replies)), "[DONE]"]
             self._send(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
@@ -88,14 +112,16 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200, "application/json", json.dumps(_completion(body, replies)))
 
     def _send_error(self, reply: Reply) -> None:
-        self._send(reply.status, "application/json", json.dumps({"error": {"message": reply.text}}))
+        error = {"error": {"message": reply.text} | ({"code": reply.code} if reply.code else {})}
+        self._send(reply.status, "application/json", json.dumps(error), reply.headers)
 
-    def _send(self, status: int, content_type: str, content: str) -> None:
+    def _send(self, status: int, content_type: str, content: str, headers: Json | None = None) -> None:
         data = content.encode()
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(data)))
-        self.send_header("Connection", "close")
+        for name, value in {"Connection": "close", **(headers or {})}.items():
+            self.send_header(name, value)
         with suppress(ConnectionError):  # Some tests interrupt their client.
             self.end_headers()
             self.wfile.write(data)
@@ -110,6 +136,8 @@ def _completion(body: Json, replies: list[Reply]) -> Json:
         message: Json = {"role": "assistant", "content": reply.text}
         if reply.reasoning:
             message["reasoning_content"] = reply.reasoning
+        if reply.refusal:
+            message["refusal"] = reply.refusal
         if reply.tool_calls:
             message["tool_calls"] = _tool_calls(reply)
         choices.append({"index": index, "message": message, "finish_reason": reply.finish_reason})
@@ -119,13 +147,11 @@ def _completion(body: Json, replies: list[Reply]) -> Json:
 def _chunks(body: Json, replies: list[Reply]) -> Iterator[Json]:
     envelope = _envelope(body, "chat.completion.chunk")
     for index, reply in enumerate(replies):
-        text = reply.text or ""
         deltas: list[Json] = [{"role": "assistant"}]
         if reply.reasoning:
             deltas.append({"reasoning_content": reply.reasoning})
-        deltas += [
-            {"content": piece} for piece in reply.chunks or [text[i : i + 3] for i in range(0, len(text), 3)]
-        ]
+        deltas += [{"content": piece} for piece in _pieces(reply)]
+        deltas += [{"refusal": reply.refusal}] if reply.refusal else []
         deltas += [{"tool_calls": [{"index": i, **call}]} for i, call in enumerate(_tool_calls(reply))]
         for delta in deltas:
             yield envelope | {"choices": [{"index": index, "delta": delta, "finish_reason": None}]}
@@ -134,10 +160,49 @@ def _chunks(body: Json, replies: list[Reply]) -> Iterator[Json]:
         yield envelope | {"choices": [], "usage": _usage(replies)}
 
 
+def _pieces(reply: Reply) -> list[str]:
+    text = reply.text or ""
+    return reply.chunks or [text[i : i + 3] for i in range(0, len(text), 3)]
+
+
+def _message(body: Json, reply: Reply) -> Json:
+    thinking = (
+        [{"type": "thinking", "thinking": reply.reasoning, "signature": "s"}] if reply.reasoning else []
+    )
+    reason = {"stop": "end_turn", "length": "max_tokens"}.get(reply.finish_reason, reply.finish_reason)
+    return {
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": body["model"],
+        "content": [*thinking, {"type": "text", "text": reply.text or ""}],
+        "stop_reason": "refusal" if reply.refusal else reason,
+        "stop_details": reply.refusal and {"type": "refusal", "explanation": reply.refusal},
+        "usage": reply.usage or {"input_tokens": PROMPT_TOKENS, "output_tokens": REPLY_TOKENS},
+    }
+
+
+def _events(body: Json, reply: Reply) -> Iterator[Json]:
+    whole = _message(body, reply)
+    start = {"content": [], "stop_reason": None, "usage": whole["usage"] | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": whole | start}
+    yield {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}
+    for piece in _pieces(reply):
+        yield {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": piece}}
+    yield {"type": "content_block_stop", "index": 0}
+    ending = {key: whole[key] for key in ("stop_reason", "stop_details")}
+    yield {
+        "type": "message_delta",
+        "delta": ending,
+        "usage": {"output_tokens": whole["usage"]["output_tokens"]},
+    }
+    yield {"type": "message_stop"}
+
+
 def _tool_calls(reply: Reply) -> list[Json]:
     calls = []
     for index, call in enumerate(reply.tool_calls or []):
-        if "function" not in call:
+        if "type" not in call and "function" not in call:
             call = {"function": {"name": call["name"], "arguments": json.dumps(call["arguments"])}}
         calls.append({"id": f"call_{index}", "type": "function", **call})
     return calls
@@ -149,7 +214,7 @@ def _envelope(body: Json, kind: str) -> Json:
 
 def _usage(replies: list[Reply]) -> Json:
     written = REPLY_TOKENS * len(replies)
-    return {
+    return replies[0].usage or {
         "prompt_tokens": PROMPT_TOKENS,
         "completion_tokens": written,
         "total_tokens": PROMPT_TOKENS + written,

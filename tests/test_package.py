@@ -27,7 +27,9 @@ def test_all_lists_exactly_the_public_names():
     from promptoon import adapter, prompts, replies
 
     from_the_codec = {"ToonDecodeError", "decode", "encode", "toon"}
-    assert set(promptoon.__all__) == {*adapter.__all__, *prompts.__all__, *replies.__all__, *from_the_codec}
+    calls = {"Answer", "Exchange", "Model", "ModelError", "Usage"}
+    parts = [adapter.__all__, prompts.__all__, replies.__all__, from_the_codec, calls]
+    assert set(promptoon.__all__) == {name for part in parts for name in part}
     assert all(getattr(promptoon, name) for name in promptoon.__all__)
     with pytest.raises(AttributeError, match="Promt"):
         _ = promptoon.Promt
@@ -35,13 +37,17 @@ def test_all_lists_exactly_the_public_names():
 
 @pytest.mark.parametrize(
     ("name", "loaded"),
-    [("toon", []), ("prompt", []), ("ReplyFormat", ["pydantic"]), ("ask", ["dspy", "pydantic"])],
+    [
+        ("toon", []),
+        ("prompt", []),
+        ("ReplyFormat", ["pydantic"]),
+        ("ask", ["pydantic"]),
+        ("ToonAdapter", ["dspy", "pydantic"]),
+    ],
 )
 def test_a_name_loads_only_what_it_needs(name, loaded):
-    code = (
-        f"import sys; from promptoon import {name}; print(*sorted({{'dspy', 'pydantic'}} & {{*sys.modules}}))"
-    )
-    assert run(sys.executable, "-c", code).split() == loaded
+    code = f"import sys; from promptoon import {name}; print(*sys.modules)"
+    assert sorted({"dspy", "openai", "pydantic"} & {*run(sys.executable, "-c", code).split()}) == loaded
 
 
 @pytest.fixture(scope="module")

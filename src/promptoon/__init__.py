@@ -6,14 +6,9 @@ from typing import TYPE_CHECKING, Final
 from promptoon import toon
 
 if TYPE_CHECKING:
-    from promptoon.integrations.dspy import (
-        LocalLM,
-        ToonAdapter,
-        ask,
-        ask_async,
-        enable_toon_streaming,
-        is_streaming_enabled,
-    )
+    from promptoon.calls import Answer, Exchange, Usage
+    from promptoon.integrations.dspy import LocalLM, ToonAdapter, enable_toon_streaming, is_streaming_enabled
+    from promptoon.models import Model, ModelError, ask, ask_async
     from promptoon.prompts import (
         Prompt,
         Promptable,
@@ -29,7 +24,11 @@ if TYPE_CHECKING:
     from promptoon.toon import ToonDecodeError, decode, encode
 
 __all__ = [
+    "Answer",
+    "Exchange",
     "LocalLM",
+    "Model",
+    "ModelError",
     "Prompt",
     "PromptError",
     "PromptTemplate",
@@ -40,6 +39,7 @@ __all__ = [
     "ToonAdapter",
     "ToonDecodeError",
     "Untrusted",
+    "Usage",
     "ask",
     "ask_async",
     "assistant",
@@ -54,7 +54,7 @@ __all__ = [
 ]
 
 # Lightest first, so that a name loads Pydantic or DSPy only if it needs them.
-_PARTS: Final = ("toon", "prompts", "replies", "integrations.dspy")
+_PARTS: Final = ("toon", "prompts", "replies", "calls", "models", "integrations.dspy")
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:

@@ -12,7 +12,7 @@ from typing import Any
 import pytest
 from click.testing import Result
 
-from promptoon.integrations.dspy import _models
+from promptoon import models
 from tests.server import Reply, ScriptedServer
 
 Run = Callable[..., Result]
@@ -46,8 +46,8 @@ def files(in_scratch_folder: None, monkeypatch: pytest.MonkeyPatch) -> None:
     Path("b.txt").write_text("second")
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    # DSPy's retries would wait for seconds.
-    monkeypatch.setattr(_models, "make_lm", partial(_models.make_lm, num_retries=0))
+    # The SDK's retries would wait for seconds.
+    monkeypatch.setattr(models, "Model", partial(models.Model, max_retries=0))
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The `extract` command. Pydantic and DSPy are imported late, so that the other commands start quickly."""
+"""The `extract` command. Its dependencies are imported late, so that the other commands start quickly."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ._options import PATH
 from ._types import load_type
 
 if TYPE_CHECKING:
+    from promptoon.models import Model
     from promptoon.prompts import Prompt
 
 _INSTRUCTIONS: Final = "Extract the data from the text."
@@ -89,35 +90,33 @@ def extract(
       promptoon extract emails/*.txt --type schema.json --model openai/gpt-4o-mini --jobs 8
       promptoon extract note.txt --type notes.py:Note --model llama --api-base http://localhost:8080/v1
     """
-    from promptoon.integrations.dspy._models import is_local
+    from promptoon.models import LOCAL_MODEL, LOCAL_PREFIX, is_local
 
-    if api_base is not None and is_local(model):
+    name = LOCAL_PREFIX + LOCAL_MODEL if model is None else model
+    if api_base is not None and is_local(name):
         raise click.UsageError("--api-base needs --model, with the name of a model that the server serves")
     kind = load_type(reference)
-    if dry_run:
-        work = partial(_preview, kind, is_local(model))
-    else:
-        lm = _load_model(model, api_base, max_tokens)
-        if is_local(model):
-            jobs = 1  # One call already uses every core.
-        work = partial(_ask, kind, lm, retries)
+    lm = _load_model(name, api_base, max_tokens, retries)
+    work = partial(_preview if dry_run else _ask, kind, lm)
+    jobs = 1 if is_local(name) else jobs  # One local call already uses every core.
     outcomes = _map(partial(_process, work, instructions), files, jobs)
     if not _report(outcomes, len(files)):
         sys.exit(1)
 
 
-def _load_model(model: str | None, api_base: str | None, max_tokens: int | None) -> Any:
-    from promptoon.integrations.dspy._models import explain, make_lm
+def _load_model(name: str, api_base: str | None, max_tokens: int | None, retries: int) -> Model:
+    from promptoon.models import Model
 
-    # DSPy's warnings repeat what is reported for each file.
-    logging.getLogger("dspy").setLevel(logging.ERROR)
-    options = {} if max_tokens is None else {"max_tokens": max_tokens}
+    # The warnings of a provider that DSPy reaches repeat what is reported for each file.
+    logging.getLogger("dspy.clients.lm").setLevel(logging.ERROR)
+    if (
+        api_base is not None
+    ):  # The server is OpenAI-compatible, whatever its own name for the model starts with.
+        name = f"openai/{name.removeprefix('openai/')}"
     try:
-        # DSPy's cache would keep private data on disk, and give a failed file the same reply again.
-        return make_lm(model, api_base, cache=False, **options)
+        return Model(name, api_base=api_base, max_tokens=max_tokens, retries=retries)
     except Exception as error:
-        failure = explain(error)
-        raise click.ClickException(failure.cause if failure else str(error)) from error
+        raise click.ClickException(str(error)) from error
 
 
 def _process(work: Callable[[str, Prompt], _Outcome], instructions: str, file: str) -> _Outcome:
@@ -133,38 +132,33 @@ def _process(work: Callable[[str, Prompt], _Outcome], instructions: str, file: s
     return work(file, request)
 
 
-def _preview(kind: Any, primer: bool, file: str, request: Prompt) -> _Outcome:
-    from promptoon.integrations.dspy._ask import request_messages
-
-    return _Outcome(file, {"messages": request_messages(request, kind, primer=primer)})
+def _preview(kind: Any, lm: Model, file: str, request: Prompt) -> _Outcome:
+    return _Outcome(file, {"messages": lm._preview(request, kind)})
 
 
-def _ask(kind: Any, lm: Any, retries: int, file: str, request: Prompt) -> _Outcome:
+def _ask(kind: Any, lm: Model, file: str, request: Prompt) -> _Outcome:
     from pydantic import TypeAdapter
 
-    from promptoon.integrations.dspy import ask
-    from promptoon.integrations.dspy._models import count_tokens
-
-    with count_tokens() as tokens:
-        try:
-            value = ask(request, kind, lm=lm, retries=retries)
-            fields = {"value": json.loads(TypeAdapter(kind).dump_json(value, by_alias=True))}
-        except Exception as error:  # The type's own validators run here, and may raise anything.
-            fields = {"error": _cause(error)}
-    return _Outcome(file, fields, tokens.prompt, tokens.reply)
+    usage = None
+    try:
+        answer = lm.run(request, kind)
+        usage = answer.usage
+        fields = {"value": json.loads(TypeAdapter(kind).dump_json(answer.value, by_alias=True))}
+    except Exception as error:  # The type's own serializers run here, and may raise anything.
+        usage, fields = getattr(error, "usage", usage), {"error": _cause(error)}
+    return _Outcome(file, fields, *((usage.input_tokens, usage.output_tokens) if usage else ()))
 
 
 def _cause(error: Exception) -> str:
     """Say why one file failed, or stop the run if every other file would fail in the same way."""
-    from promptoon.integrations.dspy._models import explain
+    from promptoon.models import ModelError
     from promptoon.replies import ReplyError
 
     if isinstance(error, ReplyError):
         return f"the reply can't be read: {error}"
-    failure = explain(error)
-    if failure and failure.permanent:
-        raise click.ClickException(failure.cause) from error
-    return failure.cause if failure else describe(error)
+    if isinstance(error, ModelError) and error._is_lasting:
+        raise click.ClickException(str(error)) from error
+    return str(error) if isinstance(error, ModelError) else describe(error)
 
 
 def _map(process: Callable[[str], _Outcome], files: Sequence[str], jobs: int) -> Iterator[_Outcome]:

@@ -90,6 +90,10 @@ class Form:
             )
         return self._grammars[syntax]
 
+    def json_schema(self, dialect: Literal["any", "openai", "anthropic"] = "any") -> dict[str, Any] | None:
+        """The JSON Schema of the layout in a provider's subset, or None if that can't express it."""
+        return None
+
     def example(self, data: object) -> str:
         """Plain data as the reply that would give it."""
         if self._as_json:

@@ -1,5 +1,6 @@
 """The one walk of a reply's type, into a Shape."""
 
+from promptoon.shapes._context import validation_context
 from promptoon.shapes._describe import describe
 from promptoon.shapes._shape import (
     Anything,
@@ -58,6 +59,7 @@ __all__ = [
     "sole_branch",
     "spell",
     "type_words",
+    "validation_context",
     "value_words",
     "walk",
 ]

@@ -11,6 +11,7 @@ from typing import Any, Final
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 
+from promptoon.shapes._context import CONTEXT
 from promptoon.shapes._limits import limited
 from promptoon.shapes._shape import (
     Anything,
@@ -79,7 +80,9 @@ def describe(type_: Any, stand_in: StandIn) -> Shape:
     shape = _Describer(stand_in, validators).shape(adapter.core_schema, {}, path)
     if shape.omittable or validators.swaps:
         return replace(shape, omittable=False)  # There is nothing to leave the whole reply out of.
-    return replace(shape, validate=lambda data: adapter.validate_python(data, strict=False))
+    return replace(
+        shape, validate=lambda data: adapter.validate_python(data, strict=False, context=CONTEXT.get())
+    )
 
 
 class _Describer:

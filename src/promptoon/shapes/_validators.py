@@ -10,6 +10,8 @@ from typing import Any, Final
 
 from pydantic_core import SchemaValidator, core_schema
 
+from promptoon.shapes._context import CONTEXT
+
 Schema = Mapping[str, Any]
 
 _NOT_VALIDATED: Final = ("metadata", "serialization", "default", "expected", "members", "config")
@@ -30,7 +32,7 @@ class Validators:
             # A model's own validator would be used in place of its schema, and knows of no swaps.
             return SchemaValidator(whole, config, _use_prebuilt=not self.swaps)
 
-        return lambda data: validator().validate_python(data, strict=False)
+        return lambda data: validator().validate_python(data, strict=False, context=CONTEXT.get())
 
     def _raising(self, schema: Schema) -> Any:
         """The schema without the `OnErrorOmit` that stands for it as a whole."""

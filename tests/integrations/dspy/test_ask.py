@@ -5,6 +5,8 @@ import dspy
 import pytest
 
 from promptoon import (
+    Model,
+    ModelError,
     Prompt,
     PromptError,
     ReplyError,
@@ -58,12 +60,39 @@ def test_a_cut_off_reply_is_refused_whether_or_not_history_is_kept(server, lm, h
     assert len(lm.history) == (not history)
 
 
-def test_a_cached_reply_is_still_known_to_be_cut_off(server, lm):
-    server.reply(Reply("[N]: 1", finish_reason="length"))
-    for _ in range(2):
-        with pytest.raises(ReplyError, match="cut off"):
-            ask(prompt("Cached?"), list[int], lm=lm.copy(cache=True))
-    assert len(server.requests) == 1
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("bad", [Reply("[N]: 1", finish_reason="length"), "[N]: x", ""])
+def test_a_refused_reply_is_not_replayed_from_the_cache_and_a_good_one_is(server, lm, bad, is_async):
+    server.reply(bad, "[N]: 2")
+    arguments, cached = (prompt("{case}", case=repr(bad)), list[int]), lm.copy(cache=True)
+
+    def call():
+        return asyncio.run(ask_async(*arguments, lm=cached)) if is_async else ask(*arguments, lm=cached)
+
+    with pytest.raises(ReplyError):
+        call()
+    assert (call(), call(), len(server.requests)) == ([2], [2], 2)
+
+
+@pytest.mark.parametrize("reason", ["abort", "error", "max_tokens", "repetition"])
+def test_an_ending_that_dspy_calls_stop_is_refused(server, lm, reason):
+    server.reply(Reply("name: Ben\nage: 4", finish_reason=reason))
+    with pytest.raises(ReplyError, match="cut off"):
+        ask(WHO, Person, lm=lm)
+
+
+def test_a_model_counts_a_dspy_lms_tokens_and_names_its_failures(server, lm):
+    server.reply("x", "1", Reply("Wrong key", status=401), Reply("Wrong key", status=401))
+    model = Model(lm)
+    with dspy.track_usage() as tracker:
+        *_, answer = model.stream(WHO, int)
+    assert (answer.value, answer.usage.input_tokens, answer.usage.output_tokens) == (1, 20, 10)
+    assert tracker.get_total_tokens()[lm.model]["prompt_tokens"] == 20
+    with pytest.raises(ModelError) as caught:
+        model.run(WHO, int)
+    assert caught.value.kind == "key"
+    with pytest.raises(dspy.LMAuthError):
+        ask(WHO, int, lm=lm)
 
 
 def test_threads_each_see_their_own_finish_reason(server, lm):
@@ -138,8 +167,10 @@ def test_the_grammar_goes_in_the_servers_field_beside_the_users_options(server, 
 def test_mistakes_are_named_before_any_call(server, lm):
     with pytest.raises(TypeError, match="expected a Prompt"):
         ask("Who?", int, lm=lm)
-    with pytest.raises(TypeError, match="must be a DSPy LM"):
-        ask(WHO, int, lm="openai/m")
+    with pytest.raises(TypeError, match="or a DSPy LM"):
+        ask(WHO, int, lm=7)
+    with pytest.raises(TypeError, match=r"Model\.stream"):
+        ask(WHO, int, lm=lm, stream=True)
     with pytest.raises(ValueError, match="no model to ask"):
         ask(WHO, int)
     with pytest.raises(ValueError, match="grammar must be one of"):

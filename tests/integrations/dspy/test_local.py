@@ -16,10 +16,9 @@ import dspy
 import pytest
 from click.testing import CliRunner
 
-from promptoon import ReplyError, ToonAdapter, ask, ask_async, prompt
+from promptoon import LocalLM, Model, ReplyError, ToonAdapter, ask, ask_async, prompt
 from promptoon.cli import main
-from promptoon.integrations.dspy import _local, _weights
-from promptoon.integrations.dspy._local import LocalLM
+from promptoon.models.backends import _local, _weights
 
 # The two share a tokenizer, a chat template and a context window.
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -50,7 +49,7 @@ class TestWithoutWeights:
         lm = LocalLM()
         assert lm.model == "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
         assert lm.kwargs == {"temperature": 0.0, "max_tokens": 1024}
-        assert _local.DEFAULT_MODEL not in _weights._runners
+        assert _local.LOCAL_MODEL not in _weights._runners
 
     def test_a_folder_is_named_by_its_full_path(
         self, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
@@ -136,6 +135,14 @@ class TestWithWeights:
         with dspy.context(lm=small, adapter=ToonAdapter()):
             assert dspy.Predict(signature, max_tokens=20)(q="Hi").code == "zq7"
         assert all("zq7" in call["request"].config.extensions["grammar"] for call in small.history[-2:])
+
+    def test_a_model_runs_and_streams_with_no_dspy_lm(self, small: LocalLM) -> None:
+        model = Model(small.model, max_tokens=20)
+        answer = model.run(prompt("Hi"), Literal["zq7"])
+        assert (answer.value, answer.usage.cost) == ("zq7", None)
+        assert min(answer.usage.input_tokens, answer.usage.output_tokens) > 0
+        assert list(model.stream(prompt("Hi"), Literal["zq7"]))[-1] == answer
+        assert asyncio.run(model.run_async(prompt("Hi"), Literal["zq7"])) == answer
 
     def test_ask_refuses_a_cut_off_reply(self, small: LocalLM) -> None:
         with pytest.raises(ReplyError, match="cut off"):

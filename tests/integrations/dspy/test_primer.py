@@ -2,8 +2,7 @@ import dspy
 import pytest
 from hypothesis import given, settings
 
-from promptoon import Prompt, ReplyError, ToonAdapter, Untrusted, ask, assistant, prompt, system
-from promptoon.integrations.dspy._ask import request_messages
+from promptoon import Exchange, Prompt, ReplyError, ToonAdapter, Untrusted, ask, assistant, prompt, system
 from tests.integrations.dspy.wire import texts
 from tests.replies.cases import ANA, Contact, Order, Person
 from tests.replies.generated import TYPES
@@ -35,7 +34,7 @@ def test_the_example_is_shaped_like_the_reply(kind, shown):
 @settings(max_examples=50)
 @given(TYPES)
 def test_any_type_gets_one_exchange_at_most(typed):
-    roles = [each["role"] for each in request_messages(prompt("?"), typed[0], primer=True)]
+    roles = [each["role"] for each in Exchange(prompt("?"), typed[0], primer=True).messages]
     assert roles in (["user"], ["user", "assistant", "user"])
 
 

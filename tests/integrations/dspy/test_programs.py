@@ -197,3 +197,49 @@ def test_dummy_lm():
 def test_dummy_lm_takes_the_answers_that_it_takes_under_other_adapters(kind, given, value):
     with dspy.context(lm=DummyLM([{"a": given}], adapter=ToonAdapter())):
         assert dspy.Predict(dspy.Signature({"a": (kind, dspy.OutputField())}))().a == value
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("reason", ["length", "tool_calls"])
+def test_a_native_tool_call_that_is_cut_off_is_refused(server, lm, monkeypatch, reason, streamed):
+    def delete(ids: list[int]):
+        """Delete records."""
+
+    class Act(dspy.Signature):
+        q: str = dspy.InputField()
+        tools: list[dspy.Tool] = dspy.InputField()
+        calls: dspy.ToolCalls = dspy.OutputField()
+
+    monkeypatch.setattr(type(lm), "supports_function_calling", True)
+    cut, whole = (
+        [{"function": {"name": "delete", "arguments": f'{{"ids": [101,10{end}'}}] for end in ("", "2]}")
+    )
+    server.reply(Reply(None, reason, cut), Reply(None, "tool_calls", whole))
+    program = dspy.Predict(Act)
+    with dspy.context(lm=lm, adapter=ToonAdapter(use_native_function_calling=True)):
+        run = (
+            dspy.streamify(program, async_streaming=False) if streamed else lambda **given: [program(**given)]
+        )
+        with pytest.raises(Exception) as caught:
+            list(run(q="?", tools=[dspy.Tool(delete)]))
+        assert "cut off" in str(getattr(caught.value, "exceptions", [caught.value])[0])
+        assert list(run(q="?", tools=[dspy.Tool(delete)]))[-1].calls.tool_calls[0].args == {"ids": [101, 102]}
+
+
+def test_a_refused_reply_is_not_replayed_from_the_cache(server, lm):
+    server.reply("n: many", "n: 3")
+    program = dspy.Predict("uncached -> n: int")
+    with dspy.context(lm=lm.copy(cache=True), adapter=ToonAdapter()):
+        with pytest.raises(dspy.utils.exceptions.AdapterParseError):
+            program(uncached="?")
+        assert [program(uncached="?").n for _ in range(2)] == [3, 3]
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(("reason", "calls"), [("length", 1), ("abort", 3)])
+def test_a_cut_off_reply_is_refused_and_the_token_limit_is_not_tried_again(server, lm, reason, calls):
+    server.responder = lambda body: Reply("n: 4", reason)
+    refused = pytest.raises(dspy.utils.exceptions.AdapterParseError, match=r"max_tokens=7|abort")
+    with dspy.context(lm=lm, adapter=ToonAdapter(retries=2)), refused:
+        dspy.Predict("q -> n: int", max_tokens=7)(q="?")
+    assert len(server.requests) == calls

@@ -7,15 +7,15 @@ from typing import Any, Final, get_args
 import dspy
 from dspy.utils.callback import BaseCallback
 
+from promptoon.calls import check_retries
 from promptoon.integrations.dspy import _hosting, _turns, _versions
 from promptoon.integrations.dspy._calls import Caller, Values
 from promptoon.integrations.dspy._inputs import InputFormat, Writer
-from promptoon.integrations.dspy._outputs import plain_output, reply_format
-from promptoon.integrations.dspy._servers import Grammar
+from promptoon.integrations.dspy._outputs import plain_output
+from promptoon.models import Grammar, check_grammar
 from promptoon.prompts import revive
-from promptoon.replies import ReplyFormat
-from promptoon.replies._form import Counts, OutputFormat, check_option
-from promptoon.replies.layouts._examples import toon_example
+from promptoon.replies import Counts, OutputFormat, Style, check_option
+from promptoon.replies.layouts import toon_example
 from promptoon.shapes import Anything
 
 # DSPy's history code calls back into the `format_*` methods, which must share the request's writer.
@@ -33,7 +33,7 @@ class ToonAdapter(Caller):
             `LocalLM` gets one, and with False nothing does.
         primer: Show a small model a worked example of lists and nulls, unless there are demos or a
             history. By default only a `LocalLM` gets one.
-        counts: As in `ReplyFormat`.
+        counts, allow_remarks: As in `ReplyFormat`.
         output_format: "json" asks for JSON replies, and keeps TOON inputs.
         input_format: "auto" writes each input as TOON or compact JSON, whichever is smaller.
         fence_tool_results: Treat what an agent's tools return as `Untrusted`.
@@ -55,20 +55,26 @@ class ToonAdapter(Caller):
         input_format: InputFormat = "toon",
         fence_tool_results: bool = False,
         restore_entities: bool = True,
+        allow_remarks: bool = True,
     ) -> None:
         check_option("input_format", input_format, get_args(InputFormat))
+        check_option("primer", primer, (None, True, False))
+        check_retries(retries)
+        check_grammar(grammar)
+        Style(counts, output_format, allow_remarks).check()
         super().__init__(
-            retries=retries,
-            grammar=grammar,
-            primer=primer,
-            counts=counts,
-            output_format=output_format,
-            restore_entities=restore_entities,
             callbacks=callbacks,
             use_native_function_calling=use_native_function_calling,
             native_response_types=native_response_types,
             parallel_tool_calls=parallel_tool_calls,
         )
+        self.retries = retries
+        self.grammar = grammar
+        self.primer = primer
+        self.counts = counts
+        self.output_format = output_format
+        self.allow_remarks = allow_remarks
+        self.restore_entities = restore_entities
         self.input_format = input_format
         self.fence_tool_results = fence_tool_results
         _hosting.quiet_type_warnings()
@@ -84,23 +90,18 @@ class ToonAdapter(Caller):
         try:
             system = self.format_system_message(signature)
             writer.fences.trust(system)
-            messages = self.format_demos(signature, demos) + self._history(signature, inputs, writer)
-            if not messages:
-                turns = self._primer(signature, writer.fences)
-                messages = [_versions.message(turn["role"], turn["content"]) for turn in turns]
+            earlier = self.format_demos(signature, demos) + self._history(signature, inputs, writer)
             layout = self._layout(signature)
             writer.fences.trust(layout)
-            if content := self.format_user_message_content(signature, inputs, suffix=layout):
-                messages.append(_versions.message("user", content))
+            content = self.format_user_message_content(signature, inputs, suffix=layout)
         finally:
             _WRITER.reset(token)
+        last = [_versions.message("user", content)] if content else []
         if writer.holds_parts:
-            messages = [_versions.with_parts(each, writer.split) for each in messages]
-        return self._request(signature, system, messages, writer.fences)
-
-    def parse(self, signature: Any, completion: str) -> Values:
-        """The validated output fields. Raises AdapterParseError, whose cause is the ReplyError."""
-        return dict(self._read(signature, completion))
+            earlier, last = (
+                [_versions.with_parts(each, writer.split) for each in part] for part in (earlier, last)
+            )
+        return self._request(signature, system, earlier, last, writer.fences)
 
     def format_system_message(self, signature: Any) -> str:
         parts = [self.format_task_description(signature), self.format_field_description(signature)]
@@ -114,7 +115,7 @@ class ToonAdapter(Caller):
 
     def format_field_structure(self, signature: Any) -> str:
         """The layout. It ends the last message, since models copy its placeholders from a system message."""
-        return self._reply_format(signature).instructions
+        return self._form(signature).instructions
 
     def format_user_message_content(
         self, signature: Any, inputs: Values, prefix: str = "", suffix: str = "", main_request: bool = False
@@ -135,7 +136,7 @@ class ToonAdapter(Caller):
         values = _turns.output_values(signature, outputs)
         writer = _WRITER.get() or Writer(self.input_format)
         try:
-            text = _turns.answer(self._reply_format(signature), values) if values else ""
+            text = _turns.answer(self._form(signature), values) if values else ""
         except TypeError:  # an Untrusted, or something else that only inputs can hold
             return writer.message(values)
         writer.fences.trust(text)
@@ -146,7 +147,7 @@ class ToonAdapter(Caller):
         messages = []
         for demo in demos:
             inputs, outputs, answer = _turns.demo_turns(
-                signature, self._reply_format(signature), demo, fence_tool_results=self.fence_tool_results
+                signature, self._form(signature), demo, fence_tool_results=self.fence_tool_results
             )
             if not outputs or (signature.input_fields and not inputs):
                 continue
@@ -172,9 +173,6 @@ class ToonAdapter(Caller):
         """The reply that `DummyLM` gives for these values."""
         values = {field.name: plain_output(value) for field, value in fields_with_values.items()}
         return toon_example(values, Anything(), exact_counts=True)
-
-    def _reply_format(self, signature: Any) -> ReplyFormat[Values]:
-        return reply_format(signature, self.counts, self.output_format)
 
     def _layout(self, signature: Any) -> str:
         return self.format_field_structure(signature) if signature.output_fields else ""
@@ -204,22 +202,3 @@ class ToonAdapter(Caller):
             for parts, value in results:
                 parts.append(writer.alone(value, name))
         return messages
-
-    def _call_postprocess(
-        self, processed: Any, original: Any, outputs: list[Any], *others: Any
-    ) -> list[Values]:
-        values = super()._call_postprocess(processed, original, outputs, *others)
-        name = self._get_tool_call_output_field_name(original)
-        if name and name not in processed.output_fields and self._entities():
-            for call in (call for value in values if value[name] for call in value[name].tool_calls):
-                call.args = _restored(call.args, self._entities().restore)
-        return values
-
-
-def _restored(data: Any, restore: Any) -> Any:
-    """Native tool calls don't pass through the reader, which undoes entities everywhere else."""
-    if isinstance(data, dict):
-        return {restore(key): _restored(value, restore) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_restored(item, restore) for item in data]
-    return restore(data) if isinstance(data, str) else data

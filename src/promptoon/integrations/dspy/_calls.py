@@ -1,77 +1,55 @@
-"""What ToonAdapter and `ask` share: a call through DSPy that sends the grammar, checks why the reply
-ended, and asks again."""
+"""Drives an exchange through DSPy's adapter hooks."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Final, get_args
+from typing import Any, Final, Literal
 
 import dspy
 from dspy.utils.exceptions import AdapterParseError
 
+from promptoon.calls import BareExchange
 from promptoon.integrations.dspy import _versions
-from promptoon.integrations.dspy._local import LocalLM
-from promptoon.integrations.dspy._primer import check_not_copied, primer_turns
-from promptoon.integrations.dspy._servers import GRAMMARS, Grammar, add_grammar
+from promptoon.integrations.dspy._backend import DspyBackend
+from promptoon.integrations.dspy._outputs import signature_form
+from promptoon.integrations.dspy._replies import Watch, check_tool_arguments
 from promptoon.integrations.dspy._streaming import Tap
-from promptoon.prompts import Fences, Message
-from promptoon.replies import ReplyError, ReplyFormat
-from promptoon.replies._form import Counts, OutputFormat, check_option
-from promptoon.replies.reading._finish import check_finish
+from promptoon.models import Grammar
+from promptoon.prompts import Fences
+from promptoon.replies import Counts, Form, OutputFormat, ReplyError, Style, check_finish
 
 Values = dict[str, Any]
 
 
 @dataclass
-class Call:
-    """The state of one call. The adapter itself holds none, so threads can share it."""
+class _Call:
+    """The hooks pass no state to each other, and the adapter holds none, so that threads can share it."""
 
-    errors: list[ReplyError] = field(default_factory=list)
-    entities: Fences | None = None
-    recorder: _versions.Recorder = field(default_factory=_versions.Recorder)
-    tap: Tap | None = None
-    is_local: bool = False
-    primed: Fences | None = None
-    """The rest of the request, if it opened with the primer."""
+    backend: DspyBackend
+    tap: Tap | None
+    watch: Watch = field(default_factory=Watch)
+    enforced: Literal["grammar", "schema"] | None = None
+    limit: int | None = None
+    exchange: BareExchange[Values] | None = None
 
 
-_CALL: Final[ContextVar[Call | None]] = ContextVar("promptoon_call", default=None)
+_CALL: Final[ContextVar[_Call | None]] = ContextVar("promptoon_call", default=None)
 
 
 class Caller(_versions.Adapter):
-    def __init__(
-        self,
-        *,
-        retries: int,
-        grammar: Grammar,
-        primer: bool | None,
-        counts: Counts,
-        output_format: OutputFormat,
-        restore_entities: bool,
-        **dspy_options: Any,
-    ) -> None:
-        if isinstance(retries, bool) or not isinstance(retries, int) or retries < 0:
-            raise ValueError(f"retries must be a whole number, 0 or more, not {retries!r}")
-        check_option("grammar", grammar, GRAMMARS)
-        check_option("primer", primer, (None, True, False))
-        check_option("counts", counts, get_args(Counts))
-        check_option("output_format", output_format, get_args(OutputFormat))
-        super().__init__(**dspy_options)
-        self.retries = retries
-        self.grammar = grammar
-        self.primer = primer
-        self.counts = counts
-        self.output_format = output_format
-        self.restore_entities = restore_entities
-
-    def _reply_format(self, signature: Any) -> ReplyFormat[Any]:
-        raise NotImplementedError
+    retries: int
+    grammar: Grammar
+    primer: bool | None
+    counts: Counts
+    output_format: OutputFormat
+    restore_entities: bool
+    allow_remarks = True  # Pickles from 0.1.0 have no value for it.
 
     def __call__(
         self, lm: Any, lm_kwargs: Values, signature: Any, demos: list[Any], inputs: Values
     ) -> list[Values]:
-        call = Call(tap=Tap.for_this_call(), is_local=isinstance(lm, LocalLM))
+        call = _Call(DspyBackend(lm), Tap.for_this_call())
         with _versions.passing_options(lm, isinstance(self.grammar, str)) as usable:
             while True:
                 with self._attempt(call, usable):
@@ -84,7 +62,7 @@ class Caller(_versions.Adapter):
     async def acall(
         self, lm: Any, lm_kwargs: Values, signature: Any, demos: list[Any], inputs: Values
     ) -> list[Values]:
-        call = Call(tap=Tap.for_this_call(), is_local=isinstance(lm, LocalLM))
+        call = _Call(DspyBackend(lm), Tap.for_this_call())
         async with _versions.passing_options_async(lm, isinstance(self.grammar, str)) as usable:
             while True:
                 with self._attempt(call, usable):
@@ -96,89 +74,100 @@ class Caller(_versions.Adapter):
             await call.tap.deliver()
         return values
 
+    def parse(self, signature: Any, completion: str) -> Values:
+        """The validated output fields. Raises AdapterParseError, whose cause is the ReplyError."""
+        with self._refusing(signature):
+            return dict(self._exchange(signature)._read(completion).value)
+
     @contextmanager
-    def _attempt(self, call: Call, lm: Any) -> Iterator[None]:
+    def _attempt(self, call: _Call, lm: Any) -> Iterator[None]:
         """Swallows a refused reply while there are retries left."""
+        call.watch = Watch()
         token = _CALL.set(call)
         try:
-            with (
-                _versions.recording(lm, call.recorder),
-                dspy.context(**{"send_stream": call.tap} if call.tap else {}),
-            ):
+            with call.watch.over(lm), dspy.context(**{"send_stream": call.tap} if call.tap else {}):
                 yield
         except AdapterParseError as failure:
-            # DSPy itself refuses an empty reply, and gives no cause.
-            error = (
-                failure.__cause__
-                if isinstance(failure.__cause__, ReplyError)
-                else ReplyError("the reply is empty")
-            )
-            error._earlier = tuple(call.errors)
-            call.errors.append(error)
-            if len(call.errors) > self.retries:
+            call.watch.forget()
+            error = failure.__cause__
+            if not isinstance(error, ReplyError):  # DSPy itself refuses an empty reply, and gives no cause.
+                error = ReplyError("the reply is empty")
+            if call.exchange is None:
+                raise
+            call.exchange._refuse(error)
+            if not call.exchange._may_retry(self.retries):
                 raise failure from error
             if call.tap:
                 call.tap.announce_retry(error)
         finally:
             _CALL.reset(token)
 
+    def _form(self, signature: Any) -> Form:
+        enforced = call.enforced if (call := _CALL.get()) else None
+        style = Style(self.counts, self.output_format, self.allow_remarks, enforced=enforced)
+        return signature_form(signature, style)
+
+    def _exchange(self, signature: Any) -> BareExchange[Values]:
+        """The call's, or a new one where `format` or `parse` is used alone."""
+        form, call = self._form(signature), _CALL.get()
+        if call and call.exchange and call.exchange._form is form:
+            return call.exchange
+        exchange: BareExchange[Values] = BareExchange(form, Fences(), restore_entities=self.restore_entities)
+        if call and not call.exchange:
+            call.exchange = exchange
+        return exchange
+
     def _call_preprocess(self, lm: Any, lm_kwargs: Values, signature: Any, inputs: Values) -> Any:
         processed = super()._call_preprocess(lm, lm_kwargs, signature, inputs)
-        if processed.output_fields:
-            add_grammar(lm_kwargs, lm, self._reply_format(processed), self.grammar)
+        if not (call := _CALL.get()):
+            return processed
+        settings = call.backend.settings(lm_kwargs)
+        call.limit = settings.get("max_tokens") or settings.get("max_completion_tokens")
+        usable = call.backend.server.usable(
+            lm.model, settings, bool(processed.output_fields) and self.grammar
+        )
+        call.enforced = usable[0].kind if usable else None
+        if usable or isinstance(self.grammar, str):
+            fields = usable[0].fields(self._form(processed)) if usable else None
+            lm_kwargs |= call.backend.constrained(lm_kwargs, fields or {})
         return processed
 
-    def _primer(self, signature: Any, fences: Fences) -> list[Message]:
-        """The turns that open a request which has no earlier ones."""
-        call = _CALL.get() or Call()
-        if not (call.is_local if self.primer is None else self.primer):
-            return []
-        turns = primer_turns(self._reply_format(signature), self.counts, self.output_format)
-        call.primed = fences if turns else None
-        return turns
-
-    def _request(self, signature: Any, system: str, messages: list[Any], fences: Fences) -> Any:
+    def _request(
+        self, signature: Any, system: str, earlier: list[Any], last: list[Any], fences: Fences
+    ) -> Any:
         """The finished request, followed by each refused reply of this call and what was wrong with it."""
-        call = _CALL.get() or Call()
-        call.entities = fences if self.restore_entities and fences.count else None
-        for error in call.errors:
-            messages.append(
-                _versions.message("assistant", error.reply if error.reply.strip() else "(nothing)")
-            )
-            messages.append(
-                _versions.message("user", f"Error: {error}\nReply again, whole, in the same format.")
-            )
-        if call.tap:
-            call.tap.start(signature, self._reply_format(signature), call.entities)
-        return _versions.request(system, messages)
-
-    def _read(self, signature: Any, text: str) -> Any:
-        try:
-            return self._reply_format(signature)._form.read(text, None, self._entities()).value
-        except ReplyError as error:
-            raise self._refusal(signature, error) from error
-
-    def _entities(self) -> Fences | None:
-        return call.entities if (call := _CALL.get()) else None
+        exchange, call = self._exchange(signature), _CALL.get()
+        exchange._fences = fences
+        primer = bool(call and call.backend.server.primer) if self.primer is None else self.primer
+        example, retries = exchange._example() if primer and not earlier else [], exchange._retry_turns()
+        before, after = ([_versions.message(**turn) for turn in turns] for turns in (example, retries))
+        if call and call.tap:
+            call.tap.start(signature, exchange)
+        return _versions.request(system, [*earlier, *before, *last, *after])
 
     def _call_postprocess(
         self, processed: Any, original: Any, outputs: list[Any], *others: Any
     ) -> list[Values]:
-        call = _CALL.get() or Call()
-        replies = _versions.replies(outputs, call.recorder)
+        call = _CALL.get()
+        watch = call.watch if call else Watch()
         with self._refusing(original):
-            for text, finish_reason in replies:
-                check_finish(text, finish_reason)
-                if call.primed:
-                    check_not_copied(text, call.primed)
+            for part in watch.parts(outputs):
+                if part.refusal:
+                    raise ReplyError(f"the model refused: {part.refusal}", reply=part.refusal)
+                check_finish(part.text, part.finish_reason, call.limit if call else None)
+                streamed = call.tap.tool_arguments() if call and call.tap else []
+                check_tool_arguments([*watch.tool_arguments(outputs), *streamed], part.text)
         try:
             values: list[Values] = super()._call_postprocess(processed, original, outputs, *others)
         except AdapterParseError as failure:
             failure.signature = original  # optimizers find the predictor by it
             raise
-        if call.tap:
-            with self._refusing(original):
-                call.tap.finish(replies[0][0], values[0])
+        name = self._get_tool_call_output_field_name(original)
+        if name and name not in processed.output_fields and (fences := self._exchange(processed)._escapes):
+            for tool_call in (each for value in values if value[name] for each in value[name].tool_calls):
+                tool_call.args = _restored(tool_call.args, fences)
+        if call and call.tap:
+            call.tap.finish(values[0])
         return values
 
     @contextmanager
@@ -186,9 +175,14 @@ class Caller(_versions.Adapter):
         try:
             yield
         except ReplyError as error:
-            raise self._refusal(signature, error) from error
+            # No parsed_result: optimizers would reward a refused reply for each key in it.
+            raise AdapterParseError(type(self).__name__, signature, error.reply, str(error)) from error
 
-    def _refusal(self, signature: Any, error: ReplyError) -> Exception:
-        # No parsed_result: optimizers would reward a refused reply for each key in it.
-        failure: Exception = AdapterParseError(type(self).__name__, signature, error.reply, str(error))
-        return failure
+
+def _restored(data: Any, fences: Fences) -> Any:
+    """Native tool calls don't pass through the reader, which undoes entities everywhere else."""
+    if isinstance(data, dict):
+        return {fences.restore(key): _restored(value, fences) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_restored(item, fences) for item in data]
+    return fences.restore(data) if isinstance(data, str) else data

@@ -1,4 +1,4 @@
-"""A signature's output fields as one reply format, and values as replies in it."""
+"""A signature's output fields as one form, and values as replies in it."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -11,8 +11,7 @@ from pydantic import AfterValidator, AliasChoices, Field, ValidationError
 from typing_extensions import NotRequired, TypedDict
 
 from promptoon.integrations.dspy._versions import original_name
-from promptoon.replies import ReplyFormat
-from promptoon.replies._form import Counts, Form, OutputFormat, Style
+from promptoon.replies import Form, Style
 from promptoon.toon import normalize
 
 # DSPy reworks these values, so a stream must wait for the result.
@@ -33,20 +32,14 @@ class _Citation(TypedDict):
     supported_text: NotRequired[Annotated[str | None, Field(description="the claim that it supports")]]
 
 
-class _SignatureFormat(ReplyFormat[dict[str, Any]]):
-    def __init__(self, type_: object, **options: Any) -> None:
-        self._form = Form(type_, Style(**options), self._stand_in)
-
-    def _stand_in(self, cls: Any) -> object | None:
-        if issubclass(cls, dspy.Reasoning):
-            return str
-        if issubclass(cls, dspy.Code):
-            return Annotated[str, Field(description=f"{cls.language} code"), _AS_VALIDATED]
-        if issubclass(cls, dspy.ToolCalls):
-            return Annotated[list[_ToolCall], _AS_VALIDATED]
-        if issubclass(cls, Citations):
-            return Annotated[list[_Citation], _AS_VALIDATED]
-        return None
+def _stand_in(cls: Any) -> object | None:
+    if issubclass(cls, dspy.Reasoning):
+        return str
+    if issubclass(cls, dspy.Code):
+        return Annotated[str, Field(description=f"{cls.language} code"), _AS_VALIDATED]
+    if issubclass(cls, dspy.ToolCalls):
+        return Annotated[list[_ToolCall], _AS_VALIDATED]
+    return Annotated[list[_Citation], _AS_VALIDATED] if issubclass(cls, Citations) else None
 
 
 class _Output(NamedTuple):
@@ -70,7 +63,7 @@ def description(info: Any) -> str:
     return "" if is_filler else str(text)
 
 
-def reply_format(signature: Any, counts: Counts, output_format: OutputFormat) -> ReplyFormat[dict[str, Any]]:
+def signature_form(signature: Any, style: Style) -> Form:
     outputs = tuple(
         _Output(
             name,
@@ -85,7 +78,7 @@ def reply_format(signature: Any, counts: Counts, output_format: OutputFormat) ->
         )
         for name, info in signature.output_fields.items()
     )
-    return _cached_format(_Key(outputs), counts, output_format)
+    return _kept_form(_Key(outputs), style)
 
 
 class _Key(tuple[_Output, ...]):
@@ -96,7 +89,7 @@ class _Key(tuple[_Output, ...]):
 
 
 @lru_cache(maxsize=256)
-def _cached_format(outputs: _Key, counts: Counts, output_format: OutputFormat) -> ReplyFormat[dict[str, Any]]:
+def _kept_form(outputs: _Key, style: Style) -> Form:
     fields = {}
     for each in outputs:
         options = (
@@ -112,7 +105,7 @@ def _cached_format(outputs: _Key, counts: Counts, output_format: OutputFormat) -
         )
         fields[each.name] = Annotated[(each.annotation, *each.metadata, info)]
     record = TypedDict("outputs", fields)  # type: ignore[misc]
-    return _SignatureFormat(record, counts=counts, output_format=output_format)
+    return Form(record, style, _stand_in)
 
 
 def revive_tool_calls(value: object) -> Any:

@@ -12,10 +12,10 @@ from dspy.streaming import StatusMessage, StreamResponse
 from dspy.streaming.messages import sync_send_to_stream
 from pydantic_core import to_jsonable_python
 
+from promptoon.calls import BareExchange
 from promptoon.integrations.dspy._versions import original_name
-from promptoon.prompts import Fences
-from promptoon.replies import ReplyError, ReplyEvent, ReplyFormat
-from promptoon.replies.streaming._stream import ReplyStream
+from promptoon.models import member
+from promptoon.replies import ReplyError, ReplyEvent
 
 
 def enable_toon_streaming() -> None:
@@ -50,67 +50,63 @@ class _Status(StatusMessage, _ServerEvent):  # type: ignore[misc]
 
 
 class Tap:
+    """With no listener it passes chunks on, and only notes the raw tool calls, which nothing else keeps."""
+
     def __init__(self, stream: Any, listeners: list[Any]) -> None:
         self._stream = stream
-        self._listeners = listeners
+        self._passes = not listeners
+        self._listeners = [each for each in listeners if each.allow_reuse or not each.stream_end]
         self._queue: list[object] = []
+        self._exchange: BareExchange[Any] | None = None
+        self._arguments: dict[tuple[int, int], list[str]] = {}
+        self._candidate = 0
 
     @staticmethod
     def for_this_call() -> "Tap | None":
         settings = dspy.settings
-        if settings.send_stream is None:
-            return None
         listeners = [
             each for each in settings.stream_listeners or [] if each.predict is settings.caller_predict
         ]
-        if not listeners:
-            return None
-        return Tap(
-            settings.send_stream, [each for each in listeners if each.allow_reuse or not each.stream_end]
-        )
+        return None if settings.send_stream is None else Tap(settings.send_stream, listeners)
 
-    def start(self, signature: Any, reply_format: ReplyFormat[Any], entities: Fences | None) -> None:
+    def start(self, signature: Any, exchange: BareExchange[Any]) -> None:
         """Begins an attempt."""
-        self._reply: ReplyStream[Any] = reply_format._form.stream(entities)
         self._names = {name: original_name(name, info) for name, info in signature.output_fields.items()}
-        self._received = 0
-        self._ended = False
+        self._arguments, self._candidate = {}, 0
         self._started: set[str] = set()
         self._closed: set[str] = set()
+        if not self._passes:
+            self._exchange = exchange
+            exchange.feed("")  # A reply from the cache comes with no chunk, and is streamed all the same.
 
     async def send(self, value: Any) -> None:
-        if not hasattr(value, "choices"):
+        if choice := member(value, "choices", 0):
+            for call in member(choice, "delta", "tool_calls") or ():
+                pieces = self._arguments.setdefault((self._candidate + choice.index, call.index), [])
+                pieces.append(member(call, "function", "arguments") or "")
+            if self._exchange and not (self._candidate or choice.index):  # Only the first one is streamed.
+                self._emit(self._exchange.feed(choice.delta.content or ""))
+                self._emit_native(value)
+            self._candidate += choice.finish_reason is not None
+        if self._passes or not hasattr(value, "choices"):
             self._queue.append(value)
-        elif value.choices and not value.choices[0].index and not self._ended:
-            self._take(value)
         await self.deliver()
 
-    def _take(self, chunk: Any) -> None:
-        """Only the first candidate is streamed."""
-        choice = chunk.choices[0]
-        self._ended = choice.finish_reason is not None
-        if text := choice.delta.content:
-            self._received += len(text)
-            try:
-                self._emit(self._reply.feed(text))
-            except ReplyError:
-                self._ended = True  # past the size limit, which the reader will report
+    def tool_arguments(self) -> list[str]:
+        return ["".join(pieces) for pieces in self._arguments.values()]
+
+    def _emit_native(self, chunk: Any) -> None:
+        """A field that the model fills natively, such as its reasoning, comes beside the text."""
         for name in {each.signature_field_name for each in self._listeners} - {*self._names.values()}:
-            # A field that the model fills natively, such as its reasoning, comes beside the text.
             kind = dspy.settings.caller_predict.signature.output_fields[name].annotation
             if hasattr(kind, "parse_stream_chunk") and (piece := kind.parse_stream_chunk(chunk)):
                 self._emit([ReplyEvent(name, piece)])
 
-    def finish(self, text: str, values: dict[str, Any]) -> None:
+    def finish(self, values: dict[str, Any]) -> None:
         """Queues what is left, which after a cache hit is everything."""
-        events = self._reply.feed(text[self._received :])
-        try:
-            events += self._reply.flush()
-        except ReplyError:
-            # Text beside native tool calls needn't be readable, and then the defaults stand.
-            if not any(isinstance(value, dspy.ToolCalls) for value in values.values()):
-                raise
-        self._emit(events)
+        if not self._exchange:
+            return
+        self._emit(self._exchange.flush())
         for name in values.keys() - self._closed:
             self._emit([ReplyEvent(name, "" if name in self._started else values[name], is_last=True)])
         for listener in self._listeners:

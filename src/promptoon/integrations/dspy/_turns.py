@@ -14,7 +14,7 @@ from promptoon.integrations.dspy._inputs import Writer
 from promptoon.integrations.dspy._outputs import description, plain_output, revive_tool_calls
 from promptoon.integrations.dspy._versions import original_name
 from promptoon.prompts import Untrusted, distrust, revive
-from promptoon.replies import ReplyError, ReplyFormat
+from promptoon.replies import Form, ReplyError
 from promptoon.shapes import Record, describe, is_kind, sole_branch, walk
 
 _OBSERVATION: Final = re.compile(r"observation_\d+")
@@ -87,21 +87,21 @@ def output_values(signature: Any, given: Mapping[str, Any]) -> dict[str, object]
     }
 
 
-def answer(reply: ReplyFormat[Any], values: Mapping[str, object]) -> str:
+def answer(reply: Form, values: Mapping[str, object]) -> str:
     """The reply that gives these values. Raises TypeError if one of them can't stand in a reply."""
-    return reply._form.example({name: plain_output(value) for name, value in values.items()})
+    return reply.example({name: plain_output(value) for name, value in values.items()})
 
 
 def demo_turns(
-    signature: Any, reply: ReplyFormat[Any], demo: Mapping[str, Any], *, fence_tool_results: bool
+    signature: Any, reply: Form, demo: Mapping[str, Any], *, fence_tool_results: bool
 ) -> tuple[dict[str, object], dict[str, object], str | None]:
     """A demo's inputs and outputs, and its answer if our own reader would accept that."""
     given = revive(dict(demo))
     inputs = input_values(signature, given, fence_tool_results=fence_tool_results)
     outputs = output_values(signature, given)
-    assert isinstance(reply._form.shape, Record)
+    assert isinstance(reply.shape, Record)
     filled = dict(outputs)
-    for each in reply._form.shape.fields:
+    for each in reply.shape.fields:
         if filled.get(each.key) is None and is_kind(each.shape, "text") and each.required:
             filled[each.key] = _NOT_SHOWN
         elif filled.get(each.key) is None and sole_branch(each.shape) is each.shape:

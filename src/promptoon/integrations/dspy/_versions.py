@@ -3,9 +3,9 @@
 Up to 3.4 an adapter gives OpenAI-style dicts and gets plain outputs. From 3.5 both are typed objects.
 """
 
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, Final
 
@@ -32,10 +32,10 @@ if TYPED:
             return len(self.messages) + bool(self.system)
 
 
-def message(role: str, text: str) -> Any:
+def message(role: str, content: str) -> Any:
     if not TYPED:
-        return {"role": role, "content": text}
-    return dspy.lm15.Message("developer" if role == "system" else role, (dspy.lm15.TextPart(text),))
+        return {"role": role, "content": content}
+    return dspy.lm15.Message("developer" if role == "system" else role, (dspy.lm15.TextPart(content),))
 
 
 def request(system: str, messages: Sequence[Any]) -> Any:
@@ -76,50 +76,18 @@ def original_name(name: str, info: Any) -> str:
     return str(info.json_schema_extra.get("__dspy_reasoning_field", name))
 
 
-@dataclass
-class Recorder:
-    """Stands among the calling modules, to be handed this call's history entry and no other thread's."""
+def call_arguments(lm: Any, turns: Sequence[Any], options: dict[str, Any]) -> tuple[tuple[Any, ...], Any]:
+    """What to call an LM with, for one reply to messages of text."""
+    if not TYPED:
+        return (), {"messages": list(turns), **options}
+    from dspy.clients.requests import CLIENT_KEYS, build_request
 
-    history: list[dict[str, Any]] = field(default_factory=list)
-
-
-@contextmanager
-def recording(lm: Any, recorder: Recorder) -> Iterator[None]:
-    """Before 3.5 the finish reason is only in the history, so that is kept for one call even if it is off."""
-    settings = dspy.settings
-    if TYPED:
-        yield
-    elif not settings.disable_history and settings.max_history_size:
-        with dspy.context(caller_modules=[*(settings.caller_modules or []), recorder]):
-            yield
-    else:
-        try:
-            with dspy.context(caller_modules=[recorder], disable_history=False, max_history_size=2**31):
-                yield
-        finally:
-            for entry in recorder.history:
-                for history in (lm.history, dspy.clients.base_lm.GLOBAL_HISTORY):
-                    if entry in history:
-                        history.remove(entry)
-
-
-def replies(outputs: Sequence[Any], recorder: Recorder) -> list[tuple[str, str | None]]:
-    """The text and finish reason of each candidate that `_call_postprocess` is given."""
-    if TYPED:
-        return [(dspy.adapters.base.response_text(each) or "", each.finish_reason) for each in outputs]
-    response = recorder.history[-1].get("response") if recorder.history else None
-    reasons = [_member(choice, "finish_reason") for choice in _member(response, "choices") or []]
-    # The Responses API has no choices.
-    overall = _member(response, "finish_reason") or _member(_member(response, "incomplete_details"), "reason")
-    if not reasons and isinstance(response, list | tuple):
-        reasons = [_member(each, "finish_reason") for each in response]
-    reasons += [overall] * (len(outputs) - len(reasons))
-    texts = [(each.get("text") if isinstance(each, dict) else each) or "" for each in outputs]
-    return list(zip(texts, reasons, strict=False))
-
-
-def _member(source: object, name: str) -> Any:
-    return source.get(name) if isinstance(source, Mapping) else getattr(source, name, None)
+    has_system = len(turns) > 1 and turns[0]["role"] == "system"
+    prompt = request(
+        turns[0]["content"] if has_system else "", [message(**each) for each in turns[has_system:]]
+    )
+    beside = {name: options[name] for name in options.keys() & {"cache", "rollout_id", *CLIENT_KEYS}}
+    return (build_request(lm, prompt, options),), beside
 
 
 def takes_extra_body(lm: Any) -> bool:

@@ -1,6 +1,7 @@
 """The error for a reply that can't be read."""
 
 from collections.abc import Iterable
+from typing import Any
 
 
 class ReplyError(ValueError):
@@ -12,7 +13,10 @@ class ReplyError(ValueError):
         path: The field, such as `people[2].age`; empty for the reply as a whole.
         reply: The raw reply.
         attempts: The error of each attempt at this call, oldest first and ending with this one.
+        usage: The `Usage` of all those attempts, if a `Model` or an `Exchange` raised this.
     """
+
+    usage: Any = None
 
     def __init__(self, cause: str, *, line: int | None = None, path: str = "", reply: str = "") -> None:
         super().__init__(cause)

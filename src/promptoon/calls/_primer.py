@@ -12,8 +12,7 @@ from typing import Any, Final, Literal, NamedTuple
 from typing_extensions import TypedDict
 
 from promptoon.prompts import Fences, Message
-from promptoon.replies import ReplyError, ReplyFormat
-from promptoon.replies._form import Counts, OutputFormat
+from promptoon.replies import Form, ReplyError, form_for
 from promptoon.shapes import (
     Choice,
     Items,
@@ -48,16 +47,16 @@ _COLUMNS: Final = [
 ]
 
 
-def primer_turns(reply: ReplyFormat[Any], counts: Counts, output_format: OutputFormat) -> list[Message]:
+def primer_turns(form: Form) -> list[Message]:
     """One exchange if the reply can hold a list or a null, and otherwise none."""
-    example = _example(reply._form.shape)
+    example = _example(form.shape)
     if example is None:
         return []
     text, kind, answer = example
-    shown = ReplyFormat(kind, counts=counts, output_format=output_format)
+    shown = form_for(kind, form.style)
     return [
         {"role": "user", "content": f"text: {text}\n\n{shown.instructions}"},
-        {"role": "assistant", "content": shown._form.example(answer)},
+        {"role": "assistant", "content": shown.example(answer)},
     ]
 
 

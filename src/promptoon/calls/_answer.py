@@ -1,0 +1,55 @@
+"""What a call gives back, and what it cost."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Generic, TypeVar
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens as the provider counted them. Add usages with `+`."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of the input that the provider's cache held."""
+    reasoning_tokens: int = 0
+    """The part of the output that was thinking."""
+    cost: float | None = None
+    """US dollars at list prices, or None if any of the tokens has no known price."""
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Usage) -> Usage:
+        if not isinstance(other, Usage):
+            return NotImplemented
+        costs = [each.cost for each in (self, other) if each.total_tokens or each.cost is not None]
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
+            # In decimal, so that a long run's total gathers no binary rounding.
+            float(sum(Decimal(repr(cost)) for cost in costs)) if costs and None not in costs else None,
+        )
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T_co]):
+    """A reply that was read."""
+
+    value: T_co
+    usage: Usage
+    """Over all attempts."""
+    attempts: int
+    """How many replies it took."""
+    remarks: tuple[str, ...]
+    """What the reply held besides the value, and was set aside."""
+    text: str
+    """The last reply, as the model wrote it."""

@@ -1,0 +1,141 @@
+"""What DSPy doesn't pass on about a reply: why it really ended, and where its cache keeps it."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+import dspy
+
+from promptoon.calls import Usage
+from promptoon.integrations.dspy._versions import TYPED
+from promptoon.models import Part, member
+from promptoon.replies import ReplyError
+
+_WATCH: Final[ContextVar["Watch | None"]] = ContextVar("promptoon_watch", default=None)
+
+
+@dataclass
+class Watch:
+    """Sees one LM call and no other thread's, by standing among the modules that are handed its history."""
+
+    history: list[dict[str, Any]] = field(default_factory=list)
+    keys: set[str] = field(default_factory=set)
+
+    @contextmanager
+    def over(self, lm: Any) -> Iterator[None]:
+        """The history is kept for this one call even if it is turned off."""
+        settings = dspy.settings
+        is_kept = not settings.disable_history and settings.max_history_size
+        modules = [*(settings.caller_modules or []), self] if is_kept else [self]
+        turned_on = {} if is_kept else {"disable_history": False, "max_history_size": 2**31}
+        if not isinstance(dspy.cache.cache_key, _KeyNoter):
+            dspy.cache.cache_key = _KeyNoter(dspy.cache.cache_key)
+        token = _WATCH.set(self)
+        try:
+            with dspy.context(caller_modules=modules, **turned_on):
+                yield
+        finally:
+            _WATCH.reset(token)
+            for history in () if is_kept else (lm.history, dspy.clients.base_lm.GLOBAL_HISTORY):
+                for entry in self.history:
+                    if entry in history:
+                        history.remove(entry)
+
+    def forget(self) -> None:
+        """Takes the reply out of DSPy's cache, which would otherwise give it again for ever."""
+        for key in self.keys:
+            with dspy.cache._lock:
+                dspy.cache.memory_cache.pop(key, None)
+            dspy.cache.disk_cache.pop(key, None)
+
+    def parts(self, outputs: Sequence[Any]) -> list[Part]:
+        """Each candidate of the call. One that shows no reason at all, as a custom LM's may, has stopped."""
+        found = []
+        for index, (output, response) in enumerate(zip(outputs, self._responses(outputs), strict=True)):
+            body, choice = _raw(response, index)
+            if TYPED:
+                text = dspy.adapters.base.response_text(output)
+            else:
+                text = output.get("text") if isinstance(output, dict) else output
+            reason = _raw_reason(body, choice) or member(response, "finish_reason") or "stop"
+            refusal = member(choice, "message", "refusal") or "".join(
+                part.text for part in member(response, "message", "parts") or () if part.type == "refusal"
+            )
+            found.append(Part(text or "", reason, self._usage(), refusal=refusal, forget=self.forget))
+        return found
+
+    def tool_arguments(self, outputs: Sequence[Any]) -> Iterator[Any]:
+        """The arguments of each native tool call, as the server sent them."""
+        for index, response in enumerate(self._responses(outputs)):
+            body, choice = _raw(response, index)
+            calls = member(choice, "message", "tool_calls") or ()
+            yield from (member(call, "function", "arguments") for call in calls)
+            yield from (member(item, "arguments") for item in member(body, "output") or ())
+
+    def _responses(self, outputs: Sequence[Any]) -> Sequence[Any]:
+        if TYPED:
+            return outputs
+        response = self.history[-1].get("response") if self.history else None
+        is_one_each = isinstance(response, list | tuple) and len(response) == len(outputs)
+        return response if is_one_each else [response] * len(outputs)  # type: ignore[return-value]
+
+    def _usage(self) -> Usage:
+        entry = self.history[-1] if self.history else {}
+        counts = entry.get("usage") or {}  # Empty for a reply from the cache.
+        sides = [("prompt", "input", "cached"), ("completion", "output", "reasoning")]
+        totals, details = [], []
+        for chat, responses, detail in sides:
+            side = chat if f"{chat}_tokens" in counts else responses
+            totals.append(counts.get(f"{side}_tokens") or 0)
+            details.append(member(counts, f"{side}_tokens_details", f"{detail}_tokens") or 0)
+        return Usage(*totals, *details, entry.get("cost") if counts else None)
+
+
+@dataclass
+class _KeyNoter:
+    """Stands in for the cache's `cache_key`, and changes no key. DSPy has no other way to tell one."""
+
+    cache_key: Any
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        key = self.cache_key(*arguments, **options)
+        if watch := _WATCH.get():
+            watch.keys.add(key)
+        return key
+
+
+def _raw(response: Any, index: int) -> tuple[Any, Any]:
+    """The server's own body, and this candidate's choice in it."""
+    if not hasattr(response, "provider_data"):
+        return response, member(response, "choices", index)
+    body = member(response.provider_data, "response") or response.provider_data
+    return body, member(body, "choices", 0)
+
+
+def _raw_reason(body: Any, choice: Any) -> Any:
+    """DSPy's client and LiteLLM both report a reason that they don't know as `stop`."""
+    if isinstance(body, dict) and member(choice, "message") and member(choice, "finish_reason") is None:
+        return "no reason given"
+    return (
+        member(choice, "provider_specific_fields", "native_finish_reason")
+        or member(choice, "finish_reason")
+        or member(body, "stop_reason")
+        or member(body, "delta", "stop_reason")
+        or member(body, "candidates", 0, "finishReason")
+        or member(body, "incomplete_details", "reason")
+        or member(body, "status")
+    )
+
+
+def check_tool_arguments(arguments: Iterable[Any], reply: str) -> None:
+    """DSPy repairs broken JSON, and so would turn `[101,10` into a list that looks whole."""
+    for each in arguments:
+        try:
+            if isinstance(each, str) and each.strip():
+                json.loads(each, strict=False)
+        except (ValueError, RecursionError):
+            cause = "a tool call's arguments are cut off or aren't JSON; call the tool again"
+            raise ReplyError(cause, reply=reply) from None

@@ -1,0 +1,42 @@
+"""Sends exchanges to models."""
+
+from promptoon.models._ask import ask, ask_async
+from promptoon.models._model import Model
+from promptoon.models._options import Grammar, Options, check_grammar
+from promptoon.models._routes import is_local
+from promptoon.models.backends import (
+    LOCAL_MODEL,
+    LOCAL_PREFIX,
+    SERVERS,
+    Backend,
+    LocalBackend,
+    ModelError,
+    Part,
+    Request,
+    Server,
+    classify,
+    member,
+    merged,
+)
+
+__all__ = [
+    "LOCAL_MODEL",
+    "LOCAL_PREFIX",
+    "SERVERS",
+    "Backend",
+    "Grammar",
+    "LocalBackend",
+    "Model",
+    "ModelError",
+    "Options",
+    "Part",
+    "Request",
+    "Server",
+    "ask",
+    "ask_async",
+    "check_grammar",
+    "classify",
+    "is_local",
+    "member",
+    "merged",
+]

@@ -1,0 +1,141 @@
+"""One call of a Model, with no I/O: which constraint to send, what each reply means, and whether to go on."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Final, Generic, TypeVar
+
+from promptoon.calls import Answer, Exchange, ExchangeOptions, Usage
+from promptoon.models._options import NOT_SENT
+from promptoon.models.backends import Backend, Constraint, ModelError, Part, Request, Server
+from promptoon.prompts import Prompt
+from promptoon.replies import ReplyError, ReplyEvent
+
+T = TypeVar("T")
+
+_ABOUT_A_CONSTRAINT: Final = re.compile(
+    r"grammar|schema|ebnf|response.format|structured.output", re.IGNORECASE
+)
+
+
+class Call(Generic[T]):
+    """After `start`, a driver sends `request` in an `attempt`, has it `take` each part, and `settle`s it."""
+
+    def __init__(
+        self,
+        prompt: Prompt,
+        type_: object,
+        options: Mapping[str, Any],
+        backend: Backend,
+        *,
+        stream: bool,
+        rejected: set[Constraint],
+        spend: Callable[[Usage], None],
+    ) -> None:
+        self.answer: Answer[T] | None = None
+        self._prompt, self._type, self._options, self._stream = prompt, type_, options, stream
+        self._rejected, self._spend = rejected, spend
+        self._sent = {name: value for name, value in options.items() if name not in NOT_SENT}
+        if not backend.takes_any_option:
+            self._sent = {name: value for name, value in self._sent.items() if value is not None}
+        self._model, self._settings = backend.model, backend.settings(self._sent)
+        self._grammar = options.get("grammar", True) if type_ is not str else False
+        self._dropped: list[Constraint] = []
+        self._fields: dict[str, Any] = {}
+        self._parts: list[Part] = []
+        self._usage = Usage()
+        self._is_answered = False
+
+    def start(self, server: Server) -> None:
+        self._primer = server.primer
+        usable = server.usable(self._model, self._settings, self._grammar)
+        self._constraints = [each for each in usable if each not in self._rejected]
+        self._open()
+
+    def _open(self) -> None:
+        """Writes the request for the best constraint that can express the type."""
+        options: Any = {
+            name: self._options[name] for name in ExchangeOptions.__annotations__ if name in self._options
+        }
+        if options.get("primer") is None:
+            options["primer"] = self._primer
+        while True:
+            kind = self._constraints[0].kind if self._constraints else None
+            self.exchange: Exchange[T] = Exchange(self._prompt, self._type, enforced=kind, **options)
+            self._fields = (kind and self._constraints[0].fields(self.exchange._form)) or {}
+            if self._fields or not kind:
+                return
+            del self._constraints[0]
+
+    @property
+    def request(self) -> Request:
+        beside = self._constraints[0].beside if self._fields and self._grammar is True else {}
+        return Request(self.exchange.messages, self._sent, self._fields | beside, self._stream)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Counts what was spent, however the reply ends. A rejected constraint gives way to the next."""
+        self._parts, self._usage, self._is_answered = [], Usage(), False
+        try:
+            yield
+            self._is_answered = True
+        except ModelError as error:
+            suspect = error.kind == "refused" and error.status in (400, 422)
+            suspect |= error.kind in ("refused", "unavailable") and bool(
+                _ABOUT_A_CONSTRAINT.search(str(error))
+            )
+            if not (suspect and not self._text and self._fall_back()):
+                error.usage = self.exchange.usage + self._usage
+                raise
+        finally:
+            self._spend(self._usage)
+
+    def take(self, part: Part) -> list[ReplyEvent]:
+        self._parts.append(part)
+        self._usage = part.usage or self._usage
+        return self.exchange.feed(part.text) if self._stream else []
+
+    def settle(self) -> list[ReplyEvent | ReplyError | Answer[T]]:
+        """What the attempt came to: the last events and the answer, or a refusal that will be sent back."""
+        if not self._is_answered:
+            return []
+        text, parts = self._text, self._parts
+        if refusal := "".join(each.refusal for each in parts):
+            self._forget()
+            failure = ModelError("refused", f"the model refused: {refusal}")
+            failure.usage = self.exchange.usage + self._usage
+            raise failure
+        # The server took the whole constrained answer for a thought, which its chat template had opened.
+        is_thought = not text.strip() and any(each.thinking for each in parts)
+        reason = next((each.finish_reason for each in reversed(parts) if each.finish_reason), "")
+        if is_thought and reason == "stop" and self._fall_back():
+            return []
+        # Only now is it known that the fault was the constraint's, and not the input's.
+        self._rejected.update(self._dropped)
+        limit = self._settings.get("max_tokens") or self._settings.get("max_completion_tokens")
+        try:
+            self.answer = self.exchange._settle(text, reason, self._usage, limit)
+        except ReplyError as error:
+            self._forget()
+            if not self.exchange._may_retry(self._options.get("retries", 1)):
+                raise
+            return [error]
+        return [*self.exchange.flush(), self.answer]
+
+    @property
+    def _text(self) -> str:
+        return "".join([each.text for each in self._parts])
+
+    def _forget(self) -> None:
+        for part in self._parts:
+            if part.forget:
+                part.forget()
+
+    def _fall_back(self) -> bool:
+        if not self._fields or self._grammar is not True or self.exchange._errors:
+            return False
+        spent = self.exchange.usage + self._usage
+        self._dropped.append(self._constraints.pop(0))
+        self._open()
+        self.exchange._usage = spent
+        return True

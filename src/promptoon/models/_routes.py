@@ -1,0 +1,142 @@
+"""From a model's name, address and client to the back end that reaches it."""
+
+import os
+import re
+import sys
+from importlib.util import find_spec
+from typing import Any, Final
+from urllib.parse import urlsplit
+
+from promptoon.models.backends import (
+    LOCAL_PREFIX,
+    SERVERS,
+    UNKNOWN,
+    AnthropicBackend,
+    Backend,
+    Connection,
+    LocalBackend,
+    OpenAIBackend,
+    Server,
+    member,
+)
+
+_ALIASES: Final = {"ollama_chat": "ollama", "hosted_vllm": "vllm"}
+_FAMILIES: Final = {"openai": r"gpt-(?!oss)|o\d", "anthropic": "claude-", "gemini": "gemini-", "xai": "grok-"}
+# OpenAI serves these only on its Responses API, which DSPy speaks.
+_RESPONSES_ONLY: Final = re.compile(r"^responses/|-pro\b|codex|deep-research")
+
+
+def is_local(name: str) -> bool:
+    return name.startswith(LOCAL_PREFIX)
+
+
+def route(
+    name: Any, api_base: str | None, api_key: str | None, client: Any, max_retries: int | None
+) -> Backend:
+    if not isinstance(name, str) and client is None and _is_dspy_lm(name):
+        name, client = name.model, name
+    if not isinstance(name, str):
+        raise TypeError(f"expected a model's name, such as 'openai/gpt-5-mini', or a DSPy LM, not {name!r}")
+    if not name.removeprefix(LOCAL_PREFIX).strip():
+        raise ValueError("the model's name is blank")
+    if client is not None:
+        if (api_base, api_key, max_retries) != (None, None, None):
+            raise TypeError("a client has its own api_base, api_key and max_retries: set them there")
+        return _through(client, name)
+    if is_local(name):
+        if api_base is not None:
+            raise ValueError("a server's address needs the name of a model that it serves")
+        return LocalBackend(name)
+    if api_base is not None:
+        return _at_address(name, api_base, api_key, max_retries)
+    prefix, provider, model = _split(name)
+    override = os.environ.get(f"{prefix.upper()}_API_BASE") or os.environ.get(f"{prefix.upper()}_BASE_URL")
+    if (
+        not provider
+        or (provider == "anthropic" and not find_spec("anthropic"))
+        or (provider == "openai" and not override and _RESPONSES_ONLY.search(model))
+    ):
+        return _dspy_backend(name, api_key=api_key, num_retries=max_retries)
+    server = SERVERS[provider]
+    url = _with_version(override, provider) if override else server.url
+    connection = Connection(None, url, api_key, server.keys, not server.is_self_hosted, max_retries)
+    if provider == "anthropic":
+        return AnthropicBackend(model, server, connection, provider)
+    return OpenAIBackend(
+        model, _server_at(url) if provider == "openai" else server, connection, server.prices
+    )
+
+
+def _split(name: str) -> tuple[str, str, str]:
+    """The name's prefix, the provider that it stands for if the table has one, and the provider's name."""
+    prefix, slash, model = name.partition("/")
+    if not slash:
+        family = next((each for each, pattern in _FAMILIES.items() if re.match(pattern, name)), "")
+        return family, family, name
+    provider = _ALIASES.get(prefix, prefix)
+    return (prefix, provider, model) if SERVERS.get(provider, UNKNOWN).url else (prefix, "", name)
+
+
+def _at_address(name: str, url: str, key: str | None, max_retries: int | None) -> Backend:
+    if not url.lower().startswith(("http://", "https://")):
+        raise ValueError("api_base must be a URL, such as http://localhost:8080/v1")
+    # Behind `/v1`, "anthropic/NAME" is a gateway's name for a model, as it is on OpenRouter.
+    if name.startswith("anthropic/") and not url.rstrip("/").endswith("/v1"):
+        if not find_spec("anthropic"):
+            raise ImportError('this needs the anthropic SDK. In a checkout, run: pip install ".[anthropic]"')
+        connection = Connection(None, url, key, SERVERS["anthropic"].keys, False, max_retries)
+        return AnthropicBackend(name.partition("/")[2], SERVERS["anthropic"], connection, "anthropic")
+    model, server = _served(name, url)
+    # Only the provider that an address belongs to is sent that provider's key.
+    variables = (*_server_at(url).keys, "OPENAI_API_KEY")
+    return OpenAIBackend(
+        model, server, Connection(None, url, key, variables, False, max_retries), server.prices
+    )
+
+
+def _served(name: str, url: str) -> tuple[str, Server]:
+    """A server's own names, such as "meta-llama/Llama-3.1-8B", don't begin with a provider."""
+    _, provider, model = _split(name)
+    server = _server_at(url)
+    if provider and SERVERS[provider].is_self_hosted:
+        return model, SERVERS[provider]
+    return model if provider == "openai" or SERVERS.get(provider) is server else name, server
+
+
+def _server_at(url: str) -> Server:
+    hosted = (each for each in SERVERS.values() if each.prices and each is not SERVERS["anthropic"])
+    return next((each for each in hosted if urlsplit(each.url).hostname == urlsplit(url).hostname), UNKNOWN)
+
+
+def _with_version(url: str, provider: str) -> str:
+    """Anthropic's SDK adds `/v1` itself, and Ollama's address is often given without it."""
+    bare = url.rstrip("/").removesuffix("/v1")
+    return {"anthropic": bare, "ollama": f"{bare}/v1"}.get(provider, url)
+
+
+def _through(client: Any, name: str) -> Backend:
+    if isinstance(client, Backend):
+        return client
+    if _is_dspy_lm(client):
+        return _dspy_backend(client)
+    if member(client, "chat", "completions", "create"):
+        model, server = _served(name, str(getattr(client, "base_url", "")))
+        return OpenAIBackend(model, server, Connection(client), server.prices)
+    if member(client, "messages", "create"):
+        return AnthropicBackend(
+            name.removeprefix("anthropic/"), SERVERS["anthropic"], Connection(client), "anthropic"
+        )
+    raise TypeError(
+        f"expected a client of the openai or anthropic SDK, or a DSPy LM, not a {type(client).__name__}. "
+        "With any other client, use Exchange."
+    )
+
+
+def _is_dspy_lm(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("dspy"), "BaseLM", ()))
+
+
+def _dspy_backend(lm: Any, **settings: Any) -> Backend:
+    from promptoon.integrations.dspy import DspyBackend
+
+    return DspyBackend(lm, **settings)

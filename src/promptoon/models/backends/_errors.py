@@ -1,0 +1,97 @@
+"""The error of a call that gave no reply, with one kind whichever provider raised it."""
+
+import re
+from typing import Final, Literal, get_args
+
+from promptoon.calls import Usage
+from promptoon.replies import check_option
+
+Kind = Literal["key", "quota", "rate limit", "too long", "unavailable", "refused", "connection"]
+
+_OPENINGS: Final[dict[Kind, str]] = {
+    "key": "the server refused the API key",
+    "quota": "the account's quota is used up",
+    "rate limit": "the rate limit is reached",
+    "too long": "the input is too long for the model",
+    "unavailable": "the model call failed",
+    "refused": "the server refused the request",
+    "connection": "can't reach the server",
+}
+_BY_STATUS: Final[dict[int | None, Kind]] = {
+    401: "key",
+    402: "quota",
+    404: "unavailable",
+    408: "connection",
+    413: "too long",
+    429: "rate limit",
+}
+# The status doesn't tell these: 400 is a bad key to Gemini, and an empty account to Anthropic.
+_BY_WORDS: Final[dict[Kind, re.Pattern[str]]] = {
+    "quota": re.compile(
+        r"insufficient.(quota|balance|credits)|credit balance|billing.hard.limit|(usage|spending) limits?\b"
+    ),
+    "rate limit": re.compile(r"rate.limit"),
+    "too long": re.compile(
+        r"context.(length|size|window)|(prompt|input) is too long|maximum (model|prompt) length"
+        r"|exceeds the maximum number of tokens"
+    ),
+    "key": re.compile(
+        r"(invalid|incorrect).(x-)?api.key|api.key.(not valid|invalid|expired)|authentication_error"
+    ),
+}
+# A key that a server has echoed in part, a bearer token, and the password in an address.
+_SECRETS: Final = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )\S+|(?<=://)[^/\s]+(?=@)")
+
+
+class ModelError(Exception):
+    """The call itself failed, so there is no reply to read.
+
+    Attributes:
+        kind: "key", "quota", "rate limit", "too long", "unavailable", "refused" or "connection".
+        status: The HTTP status, if there was one.
+        retry_after: The seconds that the server asked to be left alone, if it said.
+        usage: What this call had cost by then.
+    """
+
+    def __init__(
+        self, kind: Kind, message: str = "", status: int | None = None, retry_after: float | None = None
+    ) -> None:
+        check_option("kind", kind, get_args(Kind))
+        super().__init__(kind, message or _OPENINGS[kind], status, retry_after)
+        self.kind = kind
+        self.status = status
+        self.retry_after = retry_after
+        self.usage = Usage()
+        self._original: Exception | None = None  # What a DSPy LM raised, and `ask` raises for one.
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+    @property
+    def _is_lasting(self) -> bool:
+        """Whether the fault is in the setup, so that any other input would fail too."""
+        return self.kind in ("key", "quota") or (self.kind == "unavailable" and self.status in (None, 404))
+
+
+def classify(
+    detail: str,
+    status: int | None = None,
+    *,
+    kind: Kind | None = None,
+    code: str = "",
+    key: object = None,
+    retry_after: float | None = None,
+) -> ModelError:
+    """The error for what a server said. `kind` is what the client made of it, and `key` is never shown."""
+    words = f"{code} {detail}".lower()
+    fallback: Kind = "refused" if status and 400 <= status < 500 else "unavailable"
+    kind = kind or _BY_STATUS.get(status, fallback)
+    if kind not in ("key", "connection") and status != 404:
+        kind = next((each for each, pattern in _BY_WORDS.items() if pattern.search(words)), kind)
+    if isinstance(key, str) and key:
+        detail = re.sub(re.escape(key) if len(key) > 7 else rf"\b{re.escape(key)}\b", "***", detail)
+    detail = _SECRETS.sub("***", " ".join(detail.split()))[:500]
+    opening = (
+        "the model isn't available" if kind == "unavailable" and status in (None, 404) else _OPENINGS[kind]
+    )
+    return ModelError(kind, f"{opening}: {detail}", status, retry_after)

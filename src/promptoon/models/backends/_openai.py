@@ -1,0 +1,120 @@
+"""Chat completions through the `openai` SDK: OpenAI, and every server that speaks as it does."""
+
+import asyncio
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Final
+
+from promptoon.calls import Usage
+from promptoon.models.backends._protocol import Part, Request, member
+from promptoon.models.backends._sdk import Connection, SdkBackend
+from promptoon.models.backends._servers import OWNERS, SERVERS, UNKNOWN, Server, merged
+
+# These models refuse `max_tokens`, behind a gateway too, and most other servers don't know its successor.
+_REASONING_MODEL: Final = re.compile(r"gpt-[5-9]|o\d")
+_PROBE_SECONDS: Final = 10
+
+
+class OpenAIBackend(SdkBackend):
+    create = "chat.completions.create"
+
+    def __init__(self, model: str, server: Server, connection: Connection, prices: str) -> None:
+        super().__init__(model, server, connection, prices)
+        self._is_known = server is not UNKNOWN
+        self._probing = threading.Lock()
+        self._probe: asyncio.Future[None] | None = None
+
+    def _classes(self) -> tuple[Any, Any]:
+        from openai import AsyncOpenAI, OpenAI
+
+        return OpenAI, AsyncOpenAI
+
+    def identify(self) -> Server:
+        if not self._is_known:
+            client = self._client()
+            with self._probing, self._best_effort():
+                if not self._is_known:
+                    self._recognise(_hasty(client).models.list())
+        return self.server
+
+    async def identify_async(self) -> Server:
+        if not self._is_known and self._is_sync:
+            return await asyncio.to_thread(self.identify)
+        if not self._is_known:
+            client = await self._async_client()
+            probe = self._probe
+            if not probe or probe.done() or probe.get_loop() is not asyncio.get_running_loop():
+                probe = self._probe = asyncio.ensure_future(self._ask_for_models(client))
+            await asyncio.shield(probe)
+        return self.server
+
+    async def _ask_for_models(self, client: Any) -> None:
+        with self._best_effort():
+            self._recognise(await _hasty(client).models.list())
+
+    def _recognise(self, page: Any) -> None:
+        owners = {str(member(each, "owned_by")) for each in page.data}
+        # A gateway lists the models of several servers, and passes on no field that it doesn't know.
+        names = {OWNERS.get(owner, "") for owner in owners}
+        name = "ollama" if "ollama" in names else names.pop() if len(names) == 1 else ""
+        self.server, self._is_known = SERVERS.get(name, UNKNOWN), True
+
+    @contextmanager
+    def _best_effort(self) -> Iterator[None]:
+        """A server with no list of models stays unknown. One that is down or starting is asked again."""
+        try:
+            yield
+        except Exception as error:
+            name = type(error).__name__
+            self._is_known = name != "APIConnectionError" and member(error, "status_code") not in (
+                429,
+                502,
+                503,
+            )
+
+    def _arguments(self, request: Request) -> dict[str, Any]:
+        arguments = {"model": self.model, "messages": request.messages, **request.options}
+        if "max_tokens" in arguments and (
+            self.server is SERVERS["openai"] or _REASONING_MODEL.match(self.model)
+        ):
+            arguments["max_completion_tokens"] = arguments.pop("max_tokens")
+        if request.stream:
+            arguments |= {"stream": True, "stream_options": {"include_usage": True}}
+        return arguments | {"extra_body": merged(request.constraint, arguments.get("extra_body"))}
+
+    def _whole(self, response: Any) -> Part:
+        if not member(response, "choices"):
+            raise self._reported(member(response, "error") or "the server's answer holds no reply")
+        return self._part(response, "message")
+
+    def _piece(self, event: Any, counts: dict[str, Any]) -> Part:
+        return self._part(event, "delta")
+
+    def _part(self, response: Any, key: str) -> Part:
+        choice = member(response, "choices", 0)
+        message = member(choice, key)
+        # A reply under OpenAI's grammar is the input of a custom tool.
+        text = member(message, "tool_calls", 0, "custom", "input") or member(message, "content") or ""
+        if isinstance(text, list):  # Mistral's thinking models answer in typed parts.
+            text = "".join(member(each, "text") or "" for each in text)
+        return Part(
+            text,
+            member(choice, "finish_reason"),
+            self._usage(response.usage) if member(response, "usage") else None,
+            member(message, "reasoning_content") or member(message, "reasoning") or "",
+            member(message, "refusal") or "",
+        )
+
+    def _usage(self, counts: Any) -> Usage:
+        read, written = member(counts, "prompt_tokens") or 0, member(counts, "completion_tokens") or 0
+        # Gemini and xAI leave thinking out of the reply's count, though they charge for it.
+        unlisted = max(0, (member(counts, "total_tokens") or 0) - read - written)
+        cached = member(counts, "prompt_tokens_details", "cached_tokens") or 0
+        thinking = member(counts, "completion_tokens_details", "reasoning_tokens") or unlisted
+        return self._priced(Usage(read, written + unlisted, cached, thinking))
+
+
+def _hasty(client: Any) -> Any:
+    return client.with_options(max_retries=0, timeout=_PROBE_SECONDS)

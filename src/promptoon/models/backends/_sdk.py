@@ -1,0 +1,202 @@
+"""What the back ends on OpenAI's and Anthropic's SDKs share: clients, errors and prices."""
+
+import asyncio
+import inspect
+import json
+import os
+import sys
+import threading
+import time
+import weakref
+from abc import abstractmethod
+from collections.abc import AsyncGenerator, Generator, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, ClassVar
+
+from promptoon.calls import Usage
+from promptoon.models.backends._errors import ModelError, classify
+from promptoon.models.backends._protocol import Backend, Part, Request, member
+from promptoon.models.backends._servers import Server
+
+
+@dataclass(frozen=True)
+class Connection:
+    """A client of the user's own, or what it takes to make one."""
+
+    client: Any = None
+    url: str = ""
+    key: str | None = field(default=None, repr=False)
+    variables: tuple[str, ...] = ()
+    needs_key: bool = True
+    max_retries: int | None = None
+
+    def find_key(self) -> str:
+        key = (self.key or next(filter(None, map(os.environ.get, self.variables)), "")).strip()
+        if not key and self.needs_key:
+            raise ModelError("key", f"the API key is missing: set {self.variables[0]}")
+        if not (key.isascii() and key.isprintable()):
+            raise ModelError("key", "the API key holds a character that no key has; copy it again")
+        return key or "none"  # The SDKs insist on a key, though a server of one's own seldom asks for one.
+
+
+class SdkBackend(Backend):
+    create: ClassVar[str]
+    """The client's method that makes a call."""
+
+    def __init__(self, model: str, server: Server, connection: Connection, prices: str) -> None:
+        self.model = model
+        self.server = server
+        self._connection = connection
+        self._prices = prices
+        self._key = getattr(connection.client, "api_key", None)
+        own = connection.client and inspect.unwrap(attrgetter(self.create)(connection.client))
+        self._is_async = inspect.iscoroutinefunction(own)
+        self._is_sync = connection.client is not None and not self._is_async
+        self._lock = threading.Lock()
+        self._shared = connection.client
+        self._by_loop: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncGenerator[Any, None]]] = {}
+
+    @abstractmethod
+    def _classes(self) -> tuple[Any, Any]:
+        """The SDK's sync and async clients."""
+
+    @abstractmethod
+    def _arguments(self, request: Request) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _whole(self, response: Any) -> Part: ...
+
+    @abstractmethod
+    def _piece(self, event: Any, counts: dict[str, Any]) -> Part:
+        """One event of a stream. `counts` is kept from one event to the next."""
+
+    def send(self, request: Request) -> Generator[Part, None, None]:
+        create = attrgetter(self.create)(self._client())
+        with self._translating():
+            response = create(**self._arguments(request))
+            if not request.stream:
+                yield self._whole(response)
+                return
+            counts: dict[str, Any] = {}
+            with response:
+                for event in response:
+                    yield self._piece(event, counts)
+
+    async def send_async(self, request: Request) -> AsyncGenerator[Part, None]:
+        if self._is_sync:
+            async for part in super().send_async(request):
+                yield part
+            return
+        create = attrgetter(self.create)(await self._async_client())
+        with self._translating():
+            response = await create(**self._arguments(request))
+            if not request.stream:
+                yield self._whole(response)
+                return
+            counts: dict[str, Any] = {}
+            async with response:
+                async for event in response:
+                    yield self._piece(event, counts)
+
+    def _new(self, kind: Any) -> Any:
+        self._key = self._connection.find_key()
+        retries = (
+            {} if self._connection.max_retries is None else {"max_retries": self._connection.max_retries}
+        )
+        return kind(base_url=self._connection.url, api_key=self._key, **retries)
+
+    def _client(self) -> Any:
+        if self._is_async:
+            raise TypeError("this model has an async client: use run_async or stream_async")
+        with self._lock:
+            if self._shared is None:
+                self._shared = self._new(self._classes()[0])
+                weakref.finalize(self, self._shared.close)
+        return self._shared
+
+    async def _async_client(self) -> Any:
+        """A client's connections belong to one event loop, so each loop gets its own."""
+        if self._is_async:
+            return self._shared
+        loop = asyncio.get_running_loop()
+        if loop not in self._by_loop:
+            for closed in [each for each in list(self._by_loop) if each.is_closed()]:
+                self._by_loop.pop(closed, None)
+            lease = _lease(self._new(self._classes()[1]))
+            self._by_loop[loop] = await anext(lease), lease
+        return self._by_loop[loop][0]
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if (failure := self._failure(error)) is None:
+                raise
+            raise failure from None  # The SDK's own error may quote the key.
+
+    def _failure(self, error: Exception) -> ModelError | None:
+        bases = {kind.__name__ for kind in type(error).__mro__}
+        # An error in the middle of a stream comes straight from the HTTP library.
+        if bases & {"APIConnectionError", "TransportError", "DecodingError"}:
+            detail = str(error.__cause__ or error) or type(error).__name__
+            return classify(detail, kind="connection", key=self._key)
+        if isinstance(error, json.JSONDecodeError):
+            return classify(f"the server's answer isn't JSON: {error}", 502, key=self._key)
+        if "APIError" not in bases:
+            return None
+        response = getattr(error, "response", None)
+        wait = _seconds(response.headers.get("retry-after", "")) if response is not None else None
+        return self._reported(member(error, "body") or str(error), member(error, "status_code"), wait)
+
+    def _reported(self, body: Any, status: int | None = None, wait: float | None = None) -> ModelError:
+        """A server's own account of a failure, which may come with the status 200."""
+        body = member(body, 0) or body
+        body = member(body, "error") or body
+        code = member(body, "code")
+        status = status if status and status >= 400 else code if isinstance(code, int) else 500
+        detail = str(member(body, "message") or body)
+        return classify(
+            detail, status, code=f"{code} {member(body, 'type')}", key=self._key, retry_after=wait
+        )
+
+    def _priced(self, usage: Usage, cache_writes: int = 0) -> Usage:
+        if self.server.is_self_hosted or not (listing := _listing(self.model, self._prices)):
+            return usage
+        counts = {"cache_read_tokens": usage.cached_tokens, "cache_write_tokens": cache_writes}
+        tokens = sys.modules["genai_prices"].Usage(
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            **{name: count for name, count in counts.items() if count},
+        )
+        with suppress(ValueError):  # The server's counts contradict each other.
+            return replace(usage, cost=float(listing.model.calc_price(tokens, listing.provider).total_price))
+        return usage
+
+
+async def _lease(client: Any) -> AsyncGenerator[Any, None]:
+    """A loop that shuts down closes its open generators, and this one takes the client with it."""
+    async with client:
+        yield client
+
+
+@lru_cache(maxsize=256)
+def _listing(model: str, provider: str) -> Any:
+    import genai_prices
+
+    try:
+        return genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider or None)
+    except LookupError:
+        return None
+
+
+def _seconds(retry_after: str) -> float | None:
+    with suppress(ValueError):
+        return max(0.0, float(retry_after))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return None

@@ -1,0 +1,82 @@
+import pickle
+import re
+import traceback
+
+import pytest
+
+from promptoon import Model, ModelError, Usage, prompt
+from tests.server import Reply, ScriptedServer
+
+WHO = prompt("Who?")
+
+
+@pytest.mark.parametrize(
+    ("status", "text", "code", "kind"),
+    [
+        (401, "Incorrect API key provided", None, "key"),
+        (400, "API key not valid. Please pass a valid API key.", None, "key"),
+        (429, "You exceeded your current quota", "insufficient_quota", "quota"),
+        (400, "Your credit balance is too low", None, "quota"),
+        (402, "Payment required", None, "quota"),
+        (429, "Slow down", None, "rate limit"),
+        (429, "Quota exceeded for requests a minute; see plan and billing details", None, "rate limit"),
+        (400, "This model's maximum context length is 8192 tokens", None, "too long"),
+        (400, "prompt is too long: 9 tokens > 8 maximum", None, "too long"),
+        (400, "request (9 tokens) exceeds the available context size", None, "too long"),
+        (413, "Request too large", None, "too long"),
+        (404, "The model m does not exist", None, "unavailable"),
+        (529, "Overloaded", None, "unavailable"),
+        (403, "Your input was flagged", None, "refused"),
+        (400, "Unknown parameter", None, "refused"),
+    ],
+)
+def test_a_failure_has_its_kind(server, model, status, text, code, kind):
+    server.reply(Reply(text, status=status, code=code))
+    with pytest.raises(ModelError, match=re.escape(text)) as caught:
+        model.run(WHO, int)
+    assert (caught.value.kind, caught.value.status) == (kind, status)
+
+
+def test_a_failure_carries_what_was_spent_and_how_long_to_wait(server, model, call):
+    server.reply("x", Reply("Slow down", status=429, headers={"Retry-After": "12"}))
+    with pytest.raises(ModelError) as caught:
+        call(model, WHO, int)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.kind, error.retry_after, error.usage) == ("rate limit", 12, Usage(10, 5))
+    assert model.usage == error.usage
+
+
+def test_the_sdk_repeats_a_request_that_failed_in_transit(server):
+    server.reply(Reply("busy", status=503, headers={"retry-after-ms": "1"}), "1")
+    assert Model("m", api_base=server.url).run(WHO, int).attempts == 1
+    assert len(server.requests) == 2
+
+
+def test_a_key_is_never_shown(server, model, call):
+    server.reply(Reply("Incorrect API key provided: secret-key-123, or sk-proj-ab****wxyz", status=401))
+    with pytest.raises(ModelError) as caught:
+        call(model, WHO, int)
+    shown = "".join(traceback.format_exception(caught.value)) + repr(caught.value)
+    assert "key-123" not in shown.replace('"Incorrect API key provided: secret-key-123', "")
+    assert "wxyz" not in str(caught.value)
+
+
+def test_a_key_with_a_stray_character_is_not_sent_or_shown(server):
+    with pytest.raises(ModelError, match="copy it again") as caught:
+        Model("m", api_base=server.url, api_key="secret\nkey").run(WHO, int)
+    assert (caught.value.kind, server.requests) == ("key", [])
+
+
+def test_a_models_refusal_is_reported_as_such_and_not_sent_back(server, model, call):
+    server.reply(Reply(None, refusal="I can't help with that."))
+    with pytest.raises(ModelError, match="the model refused: I can't help with that") as caught:
+        call(model, WHO, str)
+    assert (caught.value.kind, caught.value.usage, len(server.requests)) == ("refused", Usage(10, 5), 1)
+
+
+def test_no_connection(call):
+    with ScriptedServer() as stopped:
+        pass
+    with pytest.raises(ModelError, match="can't reach the server") as caught:
+        call(Model("m", api_base=stopped.url, max_retries=0), WHO, int)
+    assert caught.value.kind == "connection"

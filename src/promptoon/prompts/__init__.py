@@ -22,6 +22,7 @@ from promptoon.prompts._prompt import (
 from promptoon.prompts._rendering import render_data as render_data, write_data as write_data
 from promptoon.prompts._template import PromptTemplate
 from promptoon.prompts._untrusted import Untrusted
+from promptoon.prompts._values import Loose as Loose
 
 # The other names above are for the rest of promptoon, and may change.
 __all__ = [

@@ -1,8 +1,9 @@
-"""The formats that values are written in. All are deterministic, and none uses `str()` or `repr()`."""
+"""The formats that values are written in. All are deterministic, and only `Loose` allows `str()`."""
 
 import json
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum, Flag
@@ -10,9 +11,10 @@ from pathlib import PurePath
 from typing import Any, Final
 from uuid import UUID
 
+from promptoon.prompts._errors import PromptError
 from promptoon.prompts._fences import Fenced, Fences, Piece, flatten
-from promptoon.prompts._kinds import Kind, kind_of, shown_fields
-from promptoon.prompts._values import Walk, Word
+from promptoon.prompts._kinds import BINARY, Kind, kind_of, shown_fields
+from promptoon.prompts._values import Loose, Walk, Word
 from promptoon.toon import write
 
 _ESCAPES: Final = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r"} | {
@@ -21,6 +23,7 @@ _ESCAPES: Final = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r"} | {
 _NEEDS_ESCAPE: Final = re.compile(f"[{re.escape(''.join(_ESCAPES))}]")
 _PLAIN_NAME: Final = re.compile(r"[\w./\\~@+-]+")
 _FORMATTABLE: Final = (int, float, Decimal, date, time)
+_ADDRESS: Final = re.compile(r" at 0x[0-9a-fA-F]+")
 _json_scalar: Final = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -45,10 +48,37 @@ class _Toon(Walk):
     def __init__(self, name: str, keep_nan: bool) -> None:
         super().__init__(name)
         self.keep_nan = keep_nan
+        self.is_loose = False
 
     def value(self, value: Any, level: int) -> object:
-        plain = super().value(value, level)
-        return str(value) if plain is None and self.keep_nan and type(value) in (float, Decimal) else plain
+        if type(value) is Loose:
+            inner = self.branch()
+            inner.is_loose = True
+            return inner.value(value.value, level)
+        depth, was_open = len(self.path), id(value) in self.ancestors
+        try:
+            plain = super().value(value, level)
+        except Exception as error:  # A property or a serializer may raise anything.
+            if not self.is_loose:
+                raise
+            del self.path[depth:]
+            if not was_open:
+                self.ancestors.discard(id(value))
+            plain = f"(not shown: {error if isinstance(error, PromptError) else type(error).__name__})"
+        if plain is None and self.keep_nan and type(value) in (float, Decimal):
+            return str(value)
+        return _writable(plain) if self.is_loose else plain
+
+    def replace(self, value: object) -> object:
+        if not self.is_loose:
+            return super().replace(value)
+        if not isinstance(value, BINARY):
+            return _ADDRESS.sub("", str(value)) or type(value).__name__
+        data = bytes(value)
+        with suppress(UnicodeDecodeError):
+            if b"\0" not in data:
+                return data.decode()
+        return f"({len(data)} bytes of binary data)"
 
     def write(self, data: Any) -> str:
         return write(data)
@@ -141,6 +171,19 @@ class _Text(Walk):
             return str(base.__format__(value, spec))
         except (ValueError, OverflowError) as error:
             raise self.refusal(value, f"it doesn't take the format {spec!r} ({error})") from error
+
+
+def _writable(plain: Any, inside: bool = True) -> Any:
+    """A scalar, or a container's own scalars, with no surrogate and no more digits than Python writes."""
+    if isinstance(plain, str):
+        return plain if plain.isascii() else plain.encode(errors="backslashreplace").decode()
+    if type(plain) is int and plain.bit_length() > 2000:
+        return Decimal(plain)
+    if inside and type(plain) is list:
+        return [_writable(item, False) for item in plain]
+    if inside and type(plain) is dict:
+        return {_writable(key): _writable(item, False) for key, item in plain.items()}
+    return plain
 
 
 def _scalar(value: object, nested: bool) -> str:

@@ -7,7 +7,7 @@ import copy
 import hashlib
 import os
 import re
-from dataclasses import is_dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any, Final
 
 from typing_extensions import Self
@@ -31,6 +31,13 @@ _TOKEN: Final = re.compile(r"(untrusted_[0-9a-f]{64})")
 
 class Word(str):
     """Text that no format quotes."""
+
+
+@dataclass(frozen=True)
+class Loose:
+    """A value that the program didn't choose, such as a tool's result. What can't be data is described."""
+
+    value: object
 
 
 class Walk(Normalizer):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Any, Final, Literal
 
-from promptoon.prompts import NOTICE, Fences, Piece, PromptError, flatten, render_data
+from promptoon.prompts import NOTICE, Fences, Loose, Piece, PromptError, flatten, render_data
 from promptoon.toon import encode_key, encode_string
 
 InputFormat = Literal["toon", "auto"]
@@ -50,7 +50,8 @@ class Writer:
         if type(value) is str and value.isascii():  # The usual input, with nothing to convert or check.
             return [f"{encode_key(name)}: {encode_string(value)}"]
         as_toon = self._render({name: value}, "")
-        if self._input_format == "toon" or isinstance(value, str | int | float | None):
+        given = value.value if isinstance(value, Loose) else value
+        if self._input_format == "toon" or isinstance(given, str | int | float | None):
             return as_toon
         as_json = [f"{encode_key(name)}: ", *self._render(value, name, as_json=True)]
         return min(as_toon, as_json, key=lambda pieces: len(_TOKEN.findall(flatten(pieces))))

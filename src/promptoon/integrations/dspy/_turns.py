@@ -13,7 +13,7 @@ from dspy.adapters.utils import get_annotation_name
 from promptoon.integrations.dspy._inputs import Writer
 from promptoon.integrations.dspy._outputs import description, plain_output, revive_tool_calls
 from promptoon.integrations.dspy._versions import original_name
-from promptoon.prompts import Untrusted, distrust, revive
+from promptoon.prompts import Loose, Untrusted, distrust, revive
 from promptoon.replies import Form, ReplyError
 from promptoon.shapes import Record, describe, is_kind, sole_branch, walk
 
@@ -68,16 +68,25 @@ def input_values(signature: Any, given: Mapping[str, Any], *, fence_tool_results
         if isinstance(value, Rendered):
             value = value.values
         elif isinstance(value, ToolCallResults):
-            value = [_tool_result(each, fence_tool_results) for each in value.tool_call_results]
-        elif fence_tool_results and _OBSERVATION.fullmatch(name):
-            value = Untrusted(value)
+            value = [
+                {
+                    "name": each.name,
+                    "error" if each.is_error else "value": _result(each.value, fence_tool_results),
+                }
+                for each in value.tool_call_results
+            ]
+        elif _OBSERVATION.fullmatch(name):
+            values[name] = _result(distrust(value, info.annotation, wary=True), fence_tool_results)
+            continue
         values[name] = distrust(value, info.annotation, wary=True)
     return values
 
 
-def _tool_result(result: Any, fenced: bool) -> dict[str, object]:
-    value = Untrusted(result.value) if fenced else result.value
-    return {"name": result.name, "error" if result.is_error else "value": value}
+def _result(value: object, fenced: bool) -> object:
+    """What a tool returned. Nothing in it may end the agent's run."""
+    if fenced and not isinstance(value, Untrusted):
+        value = Untrusted(value)
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else Loose(value)
 
 
 def output_values(signature: Any, given: Mapping[str, Any]) -> dict[str, object]:
@@ -143,8 +152,10 @@ def with_held_results(
             results = []
             for result in ToolCallResults.model_validate(value.tool_call_results).tool_call_results:
                 parts: list[Any] = []
-                given = revive(result.value)
-                pending.append((parts, Untrusted(given) if fence else given))
+                given = result.value
+                with suppress(RecursionError):  # Nothing saved is cyclic.
+                    given = revive(given)
+                pending.append((parts, _result(given, fence)))
                 results.append(result.model_copy(update={"value": writer.hold(parts)}))
             entry[name] = value.model_copy(
                 update={"tool_call_results": ToolCallResults(tool_call_results=results)}

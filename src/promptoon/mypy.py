@@ -31,7 +31,9 @@ __all__ = ["plugin"]
 _CODE: Final = ErrorCode("prompt", "Check the templates and values of prompts", "General")
 _METADATA: Final = "promptoon"
 
-_BUILDERS: Final = frozenset(f"promptoon.prompts._build.{name}" for name in ("prompt", "system", "assistant"))
+_BUILDERS: Final = frozenset(
+    f"promptoon.prompts._template.{name}" for name in ("prompt", "system", "assistant")
+)
 _PROMPT_TEMPLATE: Final = "promptoon.prompts._template.PromptTemplate"
 _UNTRUSTED: Final = "promptoon.prompts._untrusted.Untrusted"
 _PROTOCOLS: Final = "promptoon.prompts._kinds"

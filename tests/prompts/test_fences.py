@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from promptoon import Prompt, Untrusted, prompt, system
-from promptoon.prompts import Fences
+from promptoon.prompts import Fences, write_messages
 from promptoon.prompts._escape import escape, unescape
 
 
@@ -119,7 +119,7 @@ def test_every_character_that_normalizes_to_a_delimiter_is_known() -> None:
 
 def restoring(p: Prompt) -> Fences:
     fences = Fences()
-    p._render(fences)
+    write_messages(p, fences)
     return fences
 
 

@@ -1,15 +1,6 @@
 """Typed prompts: checked placeholders, deterministic rendering, and fences round untrusted values."""
 
 from promptoon.prompts._annotations import distrust as distrust
-from promptoon.prompts._build import (
-    assistant,
-    conversion_problem as conversion_problem,
-    name_problems as name_problems,
-    parse as parse,
-    prompt,
-    system,
-    unused_problem as unused_problem,
-)
 from promptoon.prompts._errors import PromptError
 from promptoon.prompts._fences import NOTICE as NOTICE, Fences as Fences, Piece as Piece, flatten as flatten
 from promptoon.prompts._kinds import Promptable, register_renderer
@@ -20,7 +11,16 @@ from promptoon.prompts._prompt import (
     write_messages as write_messages,
 )
 from promptoon.prompts._rendering import render_data as render_data, write_data as write_data
-from promptoon.prompts._template import PromptTemplate
+from promptoon.prompts._template import (
+    PromptTemplate,
+    assistant,
+    conversion_problem as conversion_problem,
+    name_problems as name_problems,
+    parse as parse,
+    prompt,
+    system,
+    unused_problem as unused_problem,
+)
 from promptoon.prompts._untrusted import Untrusted
 from promptoon.prompts._values import Loose as Loose
 

@@ -63,7 +63,7 @@ class Prompt(Sealed):
     @property
     def messages(self) -> list[Message]:
         """One new message for each run of parts that share a role."""
-        return self._render(Fences())
+        return write_messages(self, Fences())
 
     @property
     def text(self) -> str:
@@ -134,17 +134,6 @@ class Prompt(Sealed):
             raise cannot_render(self, path, f"it has several roles ({roles}). Append it with + instead.")
         return turns[0][1] if turns else []
 
-    def _render(self, fences: Fences) -> list[Message]:
-        """The messages, fenced through `fences`."""
-        messages: list[Message] = []
-        for role, pieces in self._turns():
-            before = fences.count
-            content = fences.write(pieces)
-            if fences.count > before:
-                content = f"{content}\n\n{NOTICE}"
-            messages.append({"role": role, "content": content})
-        return messages
-
     def _content(self) -> tuple[tuple[Role, tuple[Piece, ...]], ...]:
         return tuple((role, tuple(merge(pieces))) for role, pieces in self._turns())
 
@@ -196,7 +185,14 @@ Prompt.empty = Prompt()
 
 def write_messages(prompt: Prompt, fences: Fences) -> list[Message]:
     """The prompt's messages, fenced through `fences`, which can then restore what a reply copies."""
-    return prompt._render(fences)
+    messages: list[Message] = []
+    for role, pieces in prompt._turns():
+        before = fences.count
+        content = fences.write(pieces)
+        messages.append(
+            {"role": role, "content": f"{content}\n\n{NOTICE}" if fences.count > before else content}
+        )
+    return messages
 
 
 def _save(prompt: Prompt) -> object:

@@ -1,27 +1,169 @@
-"""A reusable prompt, checked when it is defined."""
+"""Templates: their syntax, filling one to make a Prompt, and PromptTemplate, which is checked when defined."""
 
 import inspect
+import re
 import sys
-from collections.abc import Callable
-from functools import update_wrapper
+import unicodedata
+from collections.abc import Callable, Collection
+from functools import lru_cache, update_wrapper
 from types import GenericAlias
-from typing import TYPE_CHECKING, Any, Final, Generic, SupportsIndex, TypeVar, get_args, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Final,
+    Generic,
+    NamedTuple,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+    get_args,
+    get_origin,
+)
+
+from typing_extensions import LiteralString
 
 from promptoon.prompts._annotations import TrustCheck, check_fields, resolve
-from promptoon.prompts._errors import ENDLESS, PromptError, cannot_render
-from promptoon.prompts._kinds import is_record
-from promptoon.prompts._prompt import Prompt
+from promptoon.prompts._errors import ENDLESS, PromptError, cannot_render, suggest
+from promptoon.prompts._fences import Fenced, Piece
+from promptoon.prompts._kinds import Promptable, is_record
+from promptoon.prompts._prompt import Part, Prompt, Role
+from promptoon.prompts._rendering import render_data, render_text
+from promptoon.prompts._untrusted import Untrusted
+
+if sys.version_info >= (3, 14):
+    from string.templatelib import Template
+
+    from annotationlib import Format
+
+    Text: TypeAlias = LiteralString | Template
+    _UNEVALUATED: dict[str, Any] = {"annotation_format": Format.FORWARDREF}
+else:
+    Text: TypeAlias = LiteralString
+    _UNEVALUATED: dict[str, Any] = {}
 
 P_contra = TypeVar("P_contra", contravariant=True)
 
 _RECORD: Final = "one dataclass, named tuple or Pydantic model"
+_TOKEN: Final = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
+_EXPRESSION: Final = re.compile(r"[^\W\d]\w*[.\[(!=]")
+_DOUBLE: Final = "For literal braces, as in JSON, double them: {{ and }}."
 
-if sys.version_info >= (3, 14):
-    from annotationlib import Format
 
-    _UNEVALUATED: dict[str, Any] = {"annotation_format": Format.FORWARDREF}
-else:
-    _UNEVALUATED: dict[str, Any] = {}
+def prompt(text: Text, /, **values: Promptable) -> Prompt:
+    """A user message, from literal text with `{name}` placeholders or, on Python 3.14, a t-string.
+
+    A placeholder may carry a format: `{rows:toon}`, `{price:.2f}` or `{day:%d %B}`. Write literal
+    braces as `{{` and `}}`. Values are rendered at once, and never read as templates.
+
+    >>> prompt("Refund {amount:.2f} for {items}.", amount=12.5, items=["tea", "jam"]).text
+    'Refund 12.50 for ["tea", "jam"].'
+    """
+    return _build("user", text, values)
+
+
+def system(text: Text, /, **values: Promptable) -> Prompt:
+    """A system message. It takes what `prompt` takes."""
+    return _build("system", text, values)
+
+
+def assistant(text: Text, /, **values: Promptable) -> Prompt:
+    """An assistant message, for few-shot turns. It takes what `prompt` takes."""
+    return _build("assistant", text, values)
+
+
+def _build(role: Role, text: object, values: dict[str, Any]) -> Prompt:
+    if isinstance(text, str):
+        parsed = parse(str.__str__(text))
+        if parsed.names != values.keys():
+            raise PromptError(" ".join(name_problems(parsed, values)))
+        rendered = [_render(values[name], name, spec) for name, spec in parsed.placeholders]
+        return Prompt(Part(role, parsed.strings, tuple(rendered)))
+    if sys.version_info >= (3, 14) and isinstance(text, Template):
+        if values:
+            raise PromptError(unused_problem(values))
+        for hole in text.interpolations:
+            if hole.conversion:
+                raise PromptError(conversion_problem(hole.expression))
+        rendered = [_render(hole.value, hole.expression, hole.format_spec) for hole in text.interpolations]
+        return Prompt(Part(role, text.strings, tuple(rendered)))
+    raise PromptError(
+        f"Expected literal text or a t-string as the template, found {type(text).__name__}. "
+        'Pass it as a value: prompt("{text}", text=...).'
+    )
+
+
+def _render(value: object, name: str, spec: str) -> tuple[Piece, ...]:
+    if type(value) is str and not spec:
+        return (value,)
+    if type(value) is Untrusted and type(value.value) is str and not spec:
+        return (Fenced(value.value),)
+    return tuple(render_data(value, name) if spec == "toon" else render_text(value, name, spec))
+
+
+class Parsed(NamedTuple):
+    """A template's own strings, and the placeholder between each two of them, as a name and a format."""
+
+    strings: tuple[str, ...]
+    placeholders: tuple[tuple[str, str], ...]
+    names: frozenset[str]
+
+
+@lru_cache(maxsize=2048)
+def parse(text: str) -> Parsed:
+    strings = []
+    placeholders = []
+    literal = []
+    position = 0
+    for token in _TOKEN.finditer(text):
+        literal.append(text[position : token.start()])
+        position = token.end()
+        if token[0] in ("{{", "}}"):
+            literal.append(token[0][0])
+        else:
+            placeholders.append(_placeholder(token))
+            strings.append("".join(literal))
+            literal = []
+    strings.append("".join(literal) + text[position:])
+    return Parsed(tuple(strings), tuple(placeholders), frozenset(name for name, _ in placeholders))
+
+
+def _placeholder(token: re.Match[str]) -> tuple[str, str]:
+    name, _, spec = (token[1] or "").partition(":")
+    if name.isidentifier():
+        # Python normalizes keyword names in the same way.
+        return unicodedata.normalize("NFKC", name), spec
+    before = token.string[: token.start()].split("\n")
+    where = f"line {len(before)}, column {len(before[-1]) + 1}"
+    if _EXPRESSION.match(name):
+        raise PromptError(
+            f"{token[0]} at {where} isn't a placeholder: it must be a bare name, with no attribute, "
+            f"index, call or conversion. Pass the value itself by name. {_DOUBLE}"
+        )
+    raise PromptError(
+        f"Stray {token[0][0]!r} at {where}: a placeholder is {{name}} or {{name:format}}. {_DOUBLE}"
+    )
+
+
+def name_problems(parsed: Parsed, given: Collection[str]) -> list[str]:
+    """A message for each placeholder with no value, and each value with no placeholder."""
+    wanted = dict.fromkeys(name for name, _ in parsed.placeholders)
+    missing = [name for name in wanted if name not in given]
+    unused = [name for name in given if name not in wanted]
+    return [
+        f"No value for placeholder {name!r}.{suggest(name, unused) or suggest(name, given) or ' ' + _DOUBLE}"
+        for name in missing
+    ] + [
+        f"No placeholder for value {name!r}.{suggest(name, missing) or suggest(name, wanted)}"
+        for name in unused
+    ]
+
+
+def conversion_problem(expression: str) -> str:
+    return f"Values are never rendered by str() or repr(): remove the !r, !s, !a or = after {expression!r}."
+
+
+def unused_problem(names: Collection[str]) -> str:
+    return f"A t-string holds its own values, so these are unused: {', '.join(names)}."
 
 
 class PromptTemplate(Generic[P_contra]):

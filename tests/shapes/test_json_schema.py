@@ -75,6 +75,8 @@ TREE = record("name", name=TEXT, children={"items": {"$ref": "#"}})
         ({"type": "array", "uniqueItems": True}, [3, 1, "1", True]),
         ({"additionalProperties": WHOLE, "propertyNames": {"enum": ["Oslo", "1"]}}, {"Oslo": 1, "1": 2}),
         (True, {"a": [1]}),
+        (record(a=TEXT | {"required": False, "description": None, "maxLength": None}), {"a": "1"}),
+        ({"items": record(a=WHOLE | {"minimum": 1, "exclusiveMinimum": False})}, [{"a": 1}]),
         ({"$schema": DRAFT(7), "items": [TEXT], "additionalItems": WHOLE}, ["1", 2]),
         ({"$schema": DRAFT(7), "$ref": "#/definitions/a", "type": "null", "definitions": {"a": WHOLE}}, 1),
         ({"$schema": DRAFT(3), "properties": {"a": {"type": "any", "required": True}}}, {"a": 1}),
@@ -170,7 +172,9 @@ def test_an_open_object_is_asked_for_as_a_closed_one(output_format):
 def test_the_layout_shows_what_may_be_needed():
     assert "{mail,phone}" in reply_format({"items": CONTACT}, output_format="toon").instructions
     assert "zip" in reply_format(ADDRESS).instructions
-    assert "key matching ^s_" in reply_format(PATTERNS).instructions
+    assert "text if the key matches ^s_" in reply_format(PATTERNS).instructions
+    levels = {"oneOf": [{"const": 1, "title": "low"}, {"const": 2, "description": "high"}]}
+    assert "<1 or 2; 1: low; 2: high>" in reply_format(levels).instructions
     bounds = {"allOf": [WHOLE | {"minimum": 0}, {"exclusiveMinimum": 5, "description": "A size"}]}
     assert "<integer > 5; A size>" in reply_format(bounds).instructions
 
@@ -178,3 +182,9 @@ def test_the_layout_shows_what_may_be_needed():
 def test_the_type_can_be_pickled_and_nested():
     kind = pickle.loads(pickle.dumps(schema_type(json.dumps(PERSON))))
     assert ReplyFormat(list[kind]).read("[N]{name,age}:\n  Ana,null") == [{"name": "Ana"}]
+
+
+def test_a_definition_is_built_once_however_often_it_is_used():
+    below = [{"$ref": f"#/$defs/{level + 1}"} for level in range(30)]
+    levels = {str(level): record(a=each, b=each) for level, each in enumerate(below)}
+    assert read({"$ref": "#/$defs/0", "$defs": levels | {"30": TEXT}}, "a:\n  b: {}") == {"a": {"b": {}}}

@@ -24,10 +24,12 @@ from promptoon.shapes._shape import (
     is_primitive,
 )
 from promptoon.shapes._unions import literal, union
+from promptoon.shapes._wording import type_words
 from promptoon.shapes.json_schema._document import Document
-from promptoon.shapes.json_schema._forms import Form, forms
+from promptoon.shapes.json_schema._forms import Form, Part, forms
 from promptoon.shapes.json_schema._values import ABSENT, FORMAT_KINDS, Doubtful, checked
 
+_TEXT: Final = {"type": "string"}
 _SCALARS: Final[dict[str, Kind]] = {
     "string": "text",
     "integer": "integer",
@@ -80,7 +82,7 @@ class Builder:
             shape = self._form(form)
             self._built[key] = shape and replace(shape, ref=ref)
         shape = self._built[key]
-        said = "; ".join(dict.fromkeys(" ".join(each.split()) for each in form.all("description")))
+        said = "; ".join(dict.fromkeys(filter(None, (_description(part) for _, part in form.parts))))
         if shape is None or not said:
             return shape
         return replace(shape, description="; ".join(filter(None, [said, shape.description])))
@@ -150,9 +152,8 @@ class Builder:
         invited = [None if is_open else other]
         for pattern, schema in patterns:
             if shape := self.shape([schema]):
-                invited.append(
-                    replace(shape, description=f"key matching {pattern} {shape.description}".strip())
-                )
+                said = f"{type_words(shape)} if the key matches {pattern}"
+                invited.append(replace(shape, description="; ".join(filter(None, [said, shape.description]))))
 
         @cache
         def unlisted(key: str, in_json: bool) -> Field | None:
@@ -194,7 +195,11 @@ class Builder:
         return Field(key, (key, re.sub(r"\W", "_", key)), (key,), shape, required, not required, default)
 
 
-_TEXT: Final = {"type": "string"}
+def _description(part: Part) -> str:
+    """A constant's names the constant, since it is usually one of several."""
+    if "const" in part and (text := part.get("description") or part.get("title")):
+        return " ".join(f"{json.dumps(part['const'], ensure_ascii=False)}: {text}".split())
+    return " ".join(part.get("description", "").split())
 
 
 def _either(shapes: list[Shape | None]) -> Shape | None:

@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+from functools import reduce
+from operator import getitem
 from typing import Any, Final
 
 from jsonschema import (
@@ -19,7 +23,9 @@ from referencing.jsonschema import specification_with
 from promptoon.shapes.json_schema._keywords import FORMATS, KEYWORDS, matcher
 
 _DRAFTS: Final = (Draft202012Validator, Draft201909Validator, Draft7Validator, Draft4Validator)
-_NOTES: Final = ("description", "default")
+_NOTES: Final = ("description", "title", "default")
+_REMARKS: Final = ("description", "title", "examples", "$comment")
+_FLAGS: Final = (True, False, list[str]())
 # What a validator reads in passing, under another keyword.
 _COMPANIONS: Final = {
     "then": "if",
@@ -40,9 +46,9 @@ class Document:
                 raise ValueError("expected a JSON Schema, with a keyword such as type, properties or $ref")
         elif root is not True and root is not False:
             raise ValueError("expected a JSON Schema, which is an object")
+        self._draft, root = _choose_draft(root)
         self.root = root
         self._places = dict(_places(root, "#"))
-        self._draft = self._choose_draft()
         if isinstance(root, dict):
             root.pop("$schema", None)  # Or a reference to the root would bring back the stock validator.
         self._dialect = specification_with(self._draft.META_SCHEMA["$schema"])
@@ -78,23 +84,6 @@ class Document:
         }
         return found | ({"$ref": self._targets[id(schema)]} if "$ref" in schema else {})
 
-    def _choose_draft(self) -> Any:
-        """The one declared, or else the newest whose rules the schema keeps."""
-        named = isinstance(self.root, dict) and isinstance(self.root.get("$schema"), str)
-        drafts = [validators.validator_for(self.root, _DRAFTS[0]) if named else _DRAFTS[0], *_DRAFTS]
-        for draft in dict.fromkeys(drafts):
-            if not self._fault(draft, self.root):
-                return draft
-        raise ValueError(self._fault(drafts[0], self.root))
-
-    def _fault(self, draft: Any, schema: Any) -> str:
-        if (error := best_match(draft(draft.META_SCHEMA).iter_errors(schema))) is None:
-            return ""
-        place = "/".join([self._places.get(id(schema), "#"), *map(str, error.absolute_path)])
-        if isinstance(error.instance, str) and (owner := re.fullmatch(r"(.*)/type(/\d+)?", place)):
-            return f"{owner[1]}: expected a type among {_TYPES}, but got {error.instance!r}"
-        return f"can't make a type of this schema: {place}: {error.message}"
-
     def _resolve(self, resolver: Any) -> None:
         pending, targets = [(self.root, resolver)], list[Any]()
         while pending or targets:
@@ -103,7 +92,7 @@ class Document:
             schema, resolver = (pending or targets).pop()
             if id(schema) in self._resolvers or isinstance(schema, bool):
                 continue
-            if not is_checked and (fault := self._fault(self._draft, schema)):
+            if not is_checked and (fault := _fault(self._draft, schema, self._places.get(id(schema), "#"))):
                 raise ValueError(fault)
             self._resolvers[id(schema)] = resolver
             self._check_patterns(schema)
@@ -147,6 +136,38 @@ class Document:
             for each in inside + [each for key in ("allOf", "anyOf", "oneOf") for each in found.get(key, ())]:
                 self._check_progress(each, (*outer, id(schema)), ended)
             ended.add(id(schema))
+
+
+def _choose_draft(root: Any) -> tuple[Any, Any]:
+    """The draft declared, or else the newest whose rules it keeps; and the schema without its slips."""
+    is_named = isinstance(root, dict) and isinstance(root.get("$schema"), str)
+    faults = []
+    for draft in dict.fromkeys([validators.validator_for(root if is_named else {}, _DRAFTS[0]), *_DRAFTS]):
+        faults.append(_fault(draft, copy := deepcopy(root), "#"))
+        if not faults[-1]:
+            return draft, copy
+    raise ValueError(faults[0])
+
+
+def _fault(draft: Any, schema: Any, place: str) -> str:
+    """What breaks the draft's rules, once the slips that mean nothing are taken out of the schema."""
+    judge = draft(draft.META_SCHEMA)
+    errors = list(judge.iter_errors(schema))
+    for error in errors:
+        errors += error.context
+        *steps, key = error.absolute_path or [None]
+        is_slip = (
+            key in _REMARKS or error.instance is None or (key == "required" and error.instance in _FLAGS)
+        )
+        if is_slip and isinstance(key, str) and steps[-1:] != ["properties"] and key not in ("type", "$ref"):
+            with suppress(LookupError):
+                del reduce(getitem, steps, schema)[key]
+    if not errors or (error := best_match(judge.iter_errors(schema))) is None:
+        return ""
+    place = "/".join([place, *map(str, error.absolute_path)])
+    if isinstance(error.instance, str) and (owner := re.fullmatch(r"(.*)/type(/\d+)?", place)):
+        return f"{owner[1]}: expected a type among {_TYPES}, but got {error.instance!r}"
+    return f"can't make a type of this schema: {place}: {error.message}"
 
 
 def _places(value: Any, place: str) -> Iterator[tuple[int, str]]:

@@ -12,7 +12,7 @@ Part = dict[str, Any]
 _MOST_FORMS: Final = 64
 """Where unions would multiply past this, the later ones are left to the validator."""
 _APPLYING: Final = {"$ref", "allOf", "anyOf", "oneOf"}
-_NOTES: Final = {"description", "default"}
+_NOTES: Final = {"description", "title", "default"}
 _SHAPING: Final = _APPLYING | {"type", "enum", "const", "properties", "items", "prefixItems"}
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic_core import CoreSchema, core_schema
@@ -41,8 +41,13 @@ def _compile(text: str) -> Callable[[], CoreSchema]:
         raise ValueError("the schema is nested too deeply") from None
     if shape is None:
         raise ValueError("the schema allows no value at all")
+
+    # Not a partial, which Pydantic would name by the repr of the whole shape.
+    def validate(data: object) -> object:
+        return checked(document, [document.root], shape, data)
+
     return lambda: core_schema.no_info_plain_validator_function(
-        partial(checked, document, [document.root], shape),
+        validate,
         json_schema_input_schema=core_schema.any_schema(),
         metadata={OWN_SHAPE: shape, "pydantic_js_updates": {"$comment": text}},
     )

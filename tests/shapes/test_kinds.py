@@ -31,6 +31,7 @@ from pydantic import (
     PastDate,
     PlainValidator,
     SkipValidation,
+    Strict,
     StrictBool,
     StrictFloat,
     StrictInt,
@@ -45,7 +46,7 @@ from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import MISSING, MultiHostUrl, Url, core_schema as cs
 from typing_extensions import TypeAliasType
 
-from promptoon import ReplyError, ReplyFormat
+from promptoon import ReplyError, ReplyFormat, Untrusted
 from tests.replies.cases import Priority
 from tests.shapes.test_types import Cat, Client, Partial, Pet, Point, Tree, refund
 
@@ -191,6 +192,7 @@ def test_a_kind_is_refused_on_purpose(name):
         (Annotated[Decimal, AFTER, Ge(Decimal("1.5"))], "number >= 1.5"),
         (Annotated[str, MaxLen(3), AFTER, MaxLen(9)], "text at most 3 characters"),
         (Annotated[timedelta, Le(timedelta(days=1))], "ISO 8601 duration <= P1D"),
+        (Annotated[int, AfterValidator(str), MaxLen(3)], "integer"),
         (PastDate, "date YYYY-MM-DD in the past"),
         (UUID4, "UUID version 4"),
         (HttpUrl, "text URL, scheme http or https, at most 2083 characters"),
@@ -230,12 +232,28 @@ def test_the_grammar_holds_the_stronger_bound(kind):
         (StrictFloat, 1.5, "true"),
         (StrictBool, True, "1"),
         (StrictStr, "a", "null"),
+        (Annotated[date, Strict()], date(2020, 1, 2), "0"),
     ],
 )
 def test_a_strict_type_stays_strict_behind_a_validator(kind, good, bad, validator):
     assert read(Annotated[kind, validator], str(good).lower()) == good
     with pytest.raises(ReplyError):
         read(Annotated[kind, validator], bad)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        (Annotated[datetime, BEFORE], "2020"),
+        (Annotated[datetime | None, WRAP], '"2020"'),
+        (Annotated[StrictInt, BeforeValidator(lambda value: value, json_schema_input_type=Any)], "true"),
+        (Untrusted[int], "true"),
+        (Untrusted[float], "nan"),
+    ],
+)
+def test_a_validator_lets_no_misreading_through(kind, text):
+    with pytest.raises(ReplyError):
+        read(kind, text)
 
 
 def test_a_validator_may_convert_for_a_strict_model():
@@ -257,6 +275,7 @@ def test_a_validator_may_convert_for_a_strict_model():
         (re.Pattern, "1.10", re.compile("1.10")),
         (Annotated[float | None, BeforeValidator(lambda text: text[1:])], "x1.5", 1.5),
         (Literal["a", None], "null", None),
+        (Annotated[StrictInt | str, Field(union_mode="left_to_right")], '"5"', "5"),
         ((int, Field(validation_alias=AliasPath("deep", 0))), "1", 1),
         (core(cs.url_schema()), "https://example.org/", Url("https://example.org/")),
         (core(cs.multi_host_url_schema()), "redis://a,b/0", MultiHostUrl("redis://a,b/0")),
@@ -272,7 +291,7 @@ class Add(BaseModel):
 
 
 class Leaf(BaseModel):
-    op: Literal["leaf"] = "leaf"
+    op: Literal["leaf", "end"] = "leaf"
 
 
 Add.model_rebuild()

@@ -28,7 +28,7 @@ from promptoon.shapes._shape import (
     is_primitive,
 )
 from promptoon.shapes._unions import choice, literal, told_apart, union, with_tag
-from promptoon.shapes._validators import Schema, Validators, eagerly, strictly
+from promptoon.shapes._validators import Schema, Validators, eagerly, guard_for
 
 StandIn = Callable[[type], object | None]
 
@@ -90,7 +90,8 @@ class _Describer:
         self._stand_in = stand_in
         self._validators = validators
         self._named: dict[str, Shape | None] = {}
-        self._strict: list[Schema] = []
+        self._guards: list[tuple[int, Callable[[Any], Schema]]] = []
+        """Swaps that are needed only where the reader's own check of a scalar can be passed by."""
 
     def shape(self, schema: Schema, config: Any, path: str) -> Shape:
         ref = schema.get("ref")
@@ -198,8 +199,8 @@ class _Describer:
     def _scalar(self, schema: Schema, config: Any) -> Scalar:
         kind = schema["type"]
         strict = bool(schema.get("strict", config.get("strict")))
-        if strict and kind in ("int", "float", "bool", "str"):
-            self._strict.append(schema)
+        if guard := guard_for(kind, strict):
+            self._guards.append((id(schema), guard))
         if kind == "bytes":
             encoding = config.get("val_json_bytes", "utf8")
             return Scalar(
@@ -210,17 +211,22 @@ class _Describer:
 
     def _function(self, schema: Schema, config: Any, path: str) -> Shape:
         """A validator that sees the input first."""
-        start = len(self._strict)
-        given = schema.get("json_schema_input_schema", schema.get("schema"))
-        shape = self.shape(given, config, path) if given else Anything()
+        start = len(self._guards)
+        if "json_schema_input_schema" in schema:
+            checked = self._if_writable(schema.get("schema"), config, path)
+            shape = self.shape(schema["json_schema_input_schema"], config, path)
+        else:
+            shape = checked = self.shape(schema.get("schema", {"type": "any"}), config, path)
         if schema["type"] == "function-plain" and isinstance(shape, Anything):
             declared = self._if_writable(schema.get("serialization", {}).get("schema"), config, path)
             shape = Scalar("text") if declared and is_kind(declared, "text") else _or_text(shape, schema)
+        # Such as that of `Untrusted`, which wraps a value but converts none.
+        if str(getattr(schema["function"]["function"], "__module__", "")).startswith("promptoon."):
+            return replace(shape, altered=True)
         if isinstance(shape, Record):  # The validator may fill in what is hidden.
             shape = replace(shape, fields=[each for each in shape.fields if each not in shape.hidden])
-        elif isinstance(shape, Scalar | Union):  # The reader no longer checks these.
-            strict = self._strict if shape.ref else self._strict[start:]
-            self._validators.swaps |= dict.fromkeys(map(id, strict), strictly)
+        if isinstance(checked, Scalar | Union):
+            self._validators.swaps.update(self._guards[0 if checked.ref else start :])
         return _lenient(shape)
 
     def _instance(self, schema: Schema, path: str) -> Shape:
@@ -236,12 +242,15 @@ class _Describer:
             each = each[0] if isinstance(each, tuple) else each
             if each not in unique:
                 unique.append(each)
+        start = len(self._guards)
         shapes = [self.shape(each, config, path) for each in list(filter(_is_offered, unique)) or unique]
+        if schema.get("mode") == "left_to_right":  # A strict branch would take a later one's value.
+            self._validators.swaps.update(self._guards[start:])
         if not tagged:
-            return union(told_apart(shapes))
-        tag = schema["discriminator"]
-        names = None if callable(tag) else {each[0] for each in _paths(tag)}
-        return union([with_tag(each, names) for each in shapes], tagged=True)
+            return union(told_apart(shapes, always=False))
+        if callable(tag := schema["discriminator"]):  # There is no telling which fields it reads.
+            return union([with_tag(each, None) for each in told_apart(shapes, always=True)], tagged=True)
+        return union([with_tag(each, {steps[0] for steps in _paths(tag)}) for each in shapes], tagged=True)
 
     def _record(self, schema: Schema, fields: Iterable[tuple[str, Schema]], config: Any, path: str) -> Record:
         extra: Shape | None = None

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Final
 
-from promptoon.shapes._shape import Shape, Union, is_kind
+from promptoon.shapes._shape import Scalar, Shape, Union, is_kind
 
 _STRONGER: Final = {
     **dict.fromkeys(["ge", "gt", "min_length"], max),
@@ -20,6 +20,8 @@ def limited(shape: Shape, limits: Mapping[str, Any]) -> Shape:
         return shape
     if isinstance(shape, Union):
         return replace(shape, branches=[limited(each, limits) for each in shape.branches])
+    if isinstance(shape, Scalar) and shape.kind != "text":  # It is the length of what a validator made.
+        limits = {name: limit for name, limit in limits.items() if not name.endswith("_length")}
     found = {**shape.limits, **limits}
     with suppress(TypeError):  # A validator between two bounds may change the value's type.
         for name in _STRONGER.keys() & limits.keys() & shape.limits.keys():

@@ -65,22 +65,33 @@ def with_tag(shape: Shape, names: set[str] | None) -> Shape:
     )
 
 
-def told_apart(shapes: list[Shape]) -> list[Shape]:
-    """A plain union's branches, with a constant required wherever nothing else tells two records apart."""
-    keys = {shape: {each.key for each in shape.fields} for shape in shapes if isinstance(shape, Record)}
+def told_apart(shapes: list[Shape], *, always: bool) -> list[Shape]:
+    """The branches with their differing choices required: `always`, or where nothing else differs."""
+    records = [each for each in shapes if isinstance(each, Record)]
 
-    def has_twin(record: Record) -> bool:
-        return any(
-            all(
-                each.key in keys[other] & keys[record]
-                for each in (*record.fields, *other.fields)
-                if each.required
-            )
-            for other in keys
-            if other is not record
-        )
+    def tags(one: Record) -> set[str]:
+        rivals = [other for other in records if other is not one and (always or _are_alike(one, other))]
+        return {key for other in rivals for key in _differing_choices(one, other)}
 
-    return [with_tag(each, None) if isinstance(each, Record) and has_twin(each) else each for each in shapes]
+    return [with_tag(each, tags(each)) if isinstance(each, Record) else each for each in shapes]
+
+
+def _are_alike(one: Record, other: Record) -> bool:
+    """Whether one set of keys could be either."""
+    shared = {each.key for each in one.fields} & {each.key for each in other.fields}
+    return all(each.key in shared for each in (*one.fields, *other.fields) if each.required)
+
+
+def _differing_choices(one: Record, other: Record) -> list[str]:
+    ours, theirs = (
+        {
+            each.key: [option.label for option in each.shape.options]
+            for each in record.fields
+            if isinstance(each.shape, Choice)
+        }
+        for record in (one, other)
+    )
+    return [key for key in ours.keys() & theirs if not any(label in theirs[key] for label in ours[key])]
 
 
 def _is_constant(field: Field) -> bool:

@@ -4,6 +4,7 @@ The reader has checked strict types already, and gives lists for tuples and text
 in lax mode. Where that would differ from its validation of JSON, a part of the core schema is swapped.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from typing import Any, Final
@@ -14,6 +15,7 @@ from promptoon.shapes._context import CONTEXT
 
 Schema = Mapping[str, Any]
 
+_YEAR: Final = re.compile("[0-9]{4}")
 _NOT_VALIDATED: Final = ("metadata", "serialization", "default", "expected", "members", "config")
 
 
@@ -62,10 +64,26 @@ class Validators:
         return {**self.swaps[id(part)](copy), **ref}
 
 
-def strictly(schema: Any) -> Schema:
-    """A strict scalar that stays strict in lax mode."""
-    check = partial(SchemaValidator({"type": schema["type"]}).validate_python, strict=True)
-    return core_schema.no_info_before_validator_function(lambda value: check(value), schema)
+def guard_for(kind: str, strict: bool) -> Callable[[Any], Schema] | None:
+    """The swap that keeps lax mode from converting what this kind of scalar must refuse."""
+    is_dated = kind in ("date", "datetime")
+    is_text = is_dated or kind in ("time", "timedelta")
+    if not (is_dated or (strict and (is_text or kind in ("int", "float", "bool", "str")))):
+        return None
+
+    def check(value: object) -> object:
+        if is_dated and isinstance(value, int | str) and _YEAR.fullmatch(str(value)):
+            raise ValueError("expected a whole date")  # Pydantic would take it for seconds since 1970.
+        if strict and not (is_text and isinstance(value, str)):
+            _strict_validator(kind).validate_python(value)
+        return value
+
+    return partial(core_schema.no_info_before_validator_function, check)
+
+
+@cache
+def _strict_validator(kind: str) -> SchemaValidator:
+    return SchemaValidator({"type": kind, "strict": True})
 
 
 def eagerly(schema: Any) -> Schema:

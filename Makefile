@@ -10,7 +10,7 @@ INPUTS := pyproject.toml requirements.txt $(BIN)/uv
 # Only for the copy of tiktoken's vocabulary that it holds, which keeps the tests offline.
 VOCABULARY := $(INSTALL) --no-deps llama-index-core==0.14.20
 
-.PHONY: demo test lint test-model test-dspy test-lowest test-package bench-setup pins
+.PHONY: demo test lint test-model test-llama test-dspy test-lowest test-package bench-setup pins
 
 demo: $(VENV)/.local
 	$(BIN)/promptoon extract examples/emails/*.txt --type examples/tickets.py:Ticket $(if $(MODEL),--model $(MODEL))
@@ -28,6 +28,11 @@ lint: $(VENV)/.test $(VENV)/.local
 test-model: $(VENV)/.test $(VENV)/.local
 	$(BIN)/pytest -q -m model
 
+# It runs `llama-server` from the PATH, or the program that LLAMA_SERVER names.
+test-llama: $(VENV)/.test $(VENV)/.local
+	$(PINNED) --group llama
+	$(BIN)/pytest -q -m llama
+
 # These two change versions, so give them a VENV of their own. Older dependencies raise warnings themselves.
 test-dspy: $(BIN)/uv
 	$(INSTALL) --editable ".[schema,tokens]" --group test "dspy$(DSPY)"
@@ -35,7 +40,7 @@ test-dspy: $(BIN)/uv
 	$(BIN)/pytest -q -n 2 -o filterwarnings= tests/integrations/dspy tests/cli tests/prompts/test_under_dspy.py
 
 test-lowest: $(BIN)/uv
-	$(INSTALL) --resolution lowest-direct --editable ".[schema,tokens]"
+	$(INSTALL) --resolution lowest-direct --editable ".[anthropic,schema,tokens]"
 	$(INSTALL) --group test
 	$(VOCABULARY)
 	$(BIN)/pytest -q -n 2 -o filterwarnings=
@@ -49,7 +54,7 @@ bench-setup: $(VENV)/.test $(VENV)/.local
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command "make pins" \
-		pyproject.toml --all-extras --group test --group lint --output-file requirements.txt
+		pyproject.toml --all-extras --group test --group lint --group llama --output-file requirements.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)

@@ -1,5 +1,6 @@
 import os
 import tempfile
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,10 @@ import pytest
 from hypothesis import settings
 
 from tests.server import ScriptedServer
+
+# The two share a tokenizer, a chat template and a context window.
+SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
+NEXT_SIZE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -18,6 +23,18 @@ def pytest_configure(config: pytest.Config) -> None:
     config.add_cleanup(cache.cleanup)
     os.environ["DSPY_CACHEDIR"] = cache.name
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+
+
+@pytest.fixture(scope="session")
+def hub_id() -> str:
+    from promptoon.models.backends import _weights
+
+    try:
+        _weights._fetch(SMALLEST)
+    except OSError as error:
+        warnings.warn(f"testing with {NEXT_SIZE}, as {SMALLEST} didn't download: {error}", stacklevel=1)
+        return NEXT_SIZE
+    return SMALLEST
 
 
 @pytest.fixture

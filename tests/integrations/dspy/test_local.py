@@ -5,7 +5,6 @@ import pickle
 import re
 import shutil
 import sys
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
@@ -19,10 +18,6 @@ from click.testing import CliRunner
 from promptoon import LocalLM, Model, ReplyError, ToonAdapter, ask, ask_async, prompt
 from promptoon.cli import main
 from promptoon.models.backends import _local, _weights
-
-# The two share a tokenizer, a chat template and a context window.
-SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
-NEXT_SIZE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 needs_extra = pytest.mark.skipif(not find_spec("mistralrs"), reason="needs the extra `local`")
 
@@ -96,16 +91,6 @@ class TestWithoutWeights:
         assert _weights._cache_folder(tmp_path) == old
         (tmp_path / "model.safetensors").write_text("newer")
         assert _weights._cache_folder(tmp_path) != old
-
-
-@pytest.fixture(scope="module")
-def hub_id() -> str:
-    try:
-        _weights._fetch(SMALLEST)
-    except OSError as error:
-        warnings.warn(f"testing with {NEXT_SIZE}, as {SMALLEST} didn't download: {error}", stacklevel=1)
-        return NEXT_SIZE
-    return SMALLEST
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""A Prompt and a ReplyFormat on the plain `openai` SDK, with no DSPy.
+"""An Exchange on the plain `openai` SDK, as it would be on any client that Model doesn't take.
 
 python examples/openai_sdk.py gpt-4o-mini
 """
@@ -9,7 +9,7 @@ from typing import Literal
 from openai import OpenAI
 from pydantic import BaseModel
 
-from promptoon import ReplyFormat, Untrusted, prompt, system
+from promptoon import Exchange, ReplyError, Untrusted, prompt, system
 
 
 class Review(BaseModel):
@@ -18,14 +18,18 @@ class Review(BaseModel):
 
 
 def main(client: OpenAI, model: str) -> None:
-    reply = ReplyFormat(Review)
-    request = system("You sum up product reviews.") + prompt(
-        "Review: {review}\n\n{layout}",
-        review=Untrusted("The zip broke on day one, and nobody answers my emails."),
-        layout=reply.instructions,
+    review = Untrusted("The zip broke on day one, and nobody answers my emails.")
+    exchange = Exchange(
+        system("You sum up product reviews.") + prompt("Review: {review}", review=review), Review
     )
-    [choice] = client.chat.completions.create(model=model, messages=request.to_conversation()).choices
-    print(reply.read(choice.message.content or "", choice.finish_reason))
+    for _ in range(2):
+        [choice] = client.chat.completions.create(model=model, messages=exchange.messages).choices
+        try:
+            print(exchange.accept(choice.message.content, choice.finish_reason).value)
+            return
+        except ReplyError as error:  # The messages now end with this reply, and with what to mend.
+            print(f"Refused: {error}", file=sys.stderr)
+    sys.exit(1)
 
 
 if __name__ == "__main__":

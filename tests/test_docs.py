@@ -1,4 +1,4 @@
-"""Runs the Python blocks of each page in order, in one namespace, with every model scripted."""
+"""Runs the Python blocks of each page in order, in one namespace, against a scripted server."""
 
 import re
 import sys
@@ -7,17 +7,18 @@ from types import ModuleType
 
 import dspy
 import pytest
+from dspy import LM
 
-import promptoon
+import promptoon.integrations.dspy  # noqa: F401  It subclasses the real dspy.LM.
+from promptoon.models.backends import LocalBackend, Part
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 ROWS = "[N]{name,age}:\n  Ana,31\n  Ben,45"
 REPLIES = {
     "README.md": ["order_id: 17\nwants: replacement"],
-    "replies.md": [ROWS] * 2,
-    "dspy.md": ["people" + ROWS] * 2,
-    "local.md": ["name: Ada\nage: 36"],
+    "models.md": [ROWS] * 3,
+    "dspy.md": ["people" + ROWS] * 3,
 }
 
 
@@ -27,19 +28,36 @@ def blocks(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_the_code_runs(page, server, lm, monkeypatch, tmp_path):
+def test_the_code_runs(page, server, monkeypatch, tmp_path):
     replies = REPLIES.get(page.name, [])
     server.reply(*replies)
     module = ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", module)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(promptoon, "LocalLM", lambda: lm)  # First, since loading it needs the real dspy.LM.
-    monkeypatch.setattr(dspy, "LM", lambda name, **options: lm)
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "x")
+    monkeypatch.setattr(
+        LocalBackend, "send", lambda *_: (part for part in [Part("name: Ada\nage: 36", "stop")])
+    )
+    made = []
+
+    def make_lm(name, **options):
+        """The page's own options go to the real class. The server has only chat completions."""
+        made.append(LM(name, **{"model_type": "chat", "cache": False, "api_base": server.url, **options}))
+        return made[-1]
+
+    monkeypatch.setattr(dspy, "LM", make_lm)
     try:
         for block in blocks(page):
-            exec(compile(block, page.name, "exec"), vars(module))
+            exec(
+                compile(block.replace("http://localhost:8080/v1", server.url), page.name, "exec"),
+                vars(module),
+            )
     finally:
         dspy.configure(lm=None, adapter=None)
+        for lm in made:
+            if hasattr(lm, "close"):
+                lm.close()
     assert len(server.requests) == len(replies)
 
 

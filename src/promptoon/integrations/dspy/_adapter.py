@@ -80,7 +80,7 @@ class ToonAdapter(Caller):
         _hosting.quiet_type_warnings()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         _hosting.quiet_type_warnings()
 
     def format(self, signature: Any, demos: list[Any], inputs: Values) -> Any:

@@ -85,13 +85,14 @@ class Watch:
     def _usage(self) -> Usage:
         entry = self.history[-1] if self.history else {}
         counts = entry.get("usage") or {}  # Empty for a reply from the cache.
-        sides = [("prompt", "input", "cached"), ("completion", "output", "reasoning")]
-        totals, details = [], []
-        for chat, responses, detail in sides:
-            side = chat if f"{chat}_tokens" in counts else responses
-            totals.append(counts.get(f"{side}_tokens") or 0)
-            details.append(member(counts, f"{side}_tokens_details", f"{detail}_tokens") or 0)
-        return Usage(*totals, *details, entry.get("cost") if counts else None)
+        read, written = ("prompt", "completion") if "prompt_tokens" in counts else ("input", "output")
+        return Usage(
+            counts.get(f"{read}_tokens") or 0,
+            counts.get(f"{written}_tokens") or 0,
+            member(counts, f"{read}_tokens_details", "cached_tokens") or 0,
+            member(counts, f"{written}_tokens_details", "reasoning_tokens") or 0,
+            entry.get("cost") if counts else None,
+        )
 
 
 @dataclass

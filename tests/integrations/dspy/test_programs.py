@@ -1,3 +1,4 @@
+import asyncio
 import re
 
 import dspy
@@ -215,15 +216,19 @@ def test_a_native_tool_call_that_is_cut_off_is_refused(server, lm, monkeypatch, 
         [{"function": {"name": "delete", "arguments": f'{{"ids": [101,10{end}'}}] for end in ("", "2]}")
     )
     server.reply(Reply(None, reason, cut), Reply(None, "tool_calls", whole))
-    program = dspy.Predict(Act)
+    program, inputs = dspy.Predict(Act), {"q": "?", "tools": [dspy.Tool(delete)]}
+
+    async def stream():
+        return [each async for each in dspy.streamify(program)(**inputs)][-1]
+
+    def run():
+        return asyncio.run(stream()) if streamed else program(**inputs)
+
     with dspy.context(lm=lm, adapter=ToonAdapter(use_native_function_calling=True)):
-        run = (
-            dspy.streamify(program, async_streaming=False) if streamed else lambda **given: [program(**given)]
-        )
         with pytest.raises(Exception) as caught:
-            list(run(q="?", tools=[dspy.Tool(delete)]))
+            run()
         assert "cut off" in str(getattr(caught.value, "exceptions", [caught.value])[0])
-        assert list(run(q="?", tools=[dspy.Tool(delete)]))[-1].calls.tool_calls[0].args == {"ids": [101, 102]}
+        assert run().calls.tool_calls[0].args == {"ids": [101, 102]}
 
 
 def test_a_refused_reply_is_not_replayed_from_the_cache(server, lm):

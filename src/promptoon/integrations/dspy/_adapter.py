@@ -103,6 +103,11 @@ class ToonAdapter(Caller):
             )
         return self._request(signature, system, earlier, last, writer.fences)
 
+    def parse(self, signature: Any, completion: str) -> Values:
+        """The validated output fields. Raises AdapterParseError, whose cause is the ReplyError."""
+        with self._refusing(signature):
+            return dict(self._exchange(signature)._read(completion).value)
+
     def format_system_message(self, signature: Any) -> str:
         parts = [self.format_task_description(signature), self.format_field_description(signature)]
         return "\n".join(filter(None, parts))

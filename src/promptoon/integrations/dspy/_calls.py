@@ -74,11 +74,6 @@ class Caller(_versions.Adapter):
             await call.tap.deliver()
         return values
 
-    def parse(self, signature: Any, completion: str) -> Values:
-        """The validated output fields. Raises AdapterParseError, whose cause is the ReplyError."""
-        with self._refusing(signature):
-            return dict(self._exchange(signature)._read(completion).value)
-
     @contextmanager
     def _attempt(self, call: _Call, lm: Any) -> Iterator[None]:
         """Swallows a refused reply while there are retries left."""

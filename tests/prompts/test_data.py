@@ -204,7 +204,7 @@ def test_ids_continue_and_trusted_text_is_recorded() -> None:
     fences = Fences()
     fences.wrap("<")
     assert short(write_data({"a": "&amp;", "b": Untrusted("&")}, fences)) == "a: &amp;\nb: 2(&amp;)"
-    assert fences.entities == {"&lt;": "<"}
+    assert fences.restore("a: &amp;\nb: &lt;") == "a: &amp;\nb: <"
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,8 @@ import unicodedata
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from promptoon import Prompt, Untrusted, prompt, system
-from promptoon.prompts import Fences, write_messages
-from promptoon.prompts._escape import escape, unescape
+from promptoon import Prompt, Untrusted, prompt
+from promptoon.prompts._escape import Escape, escape, unescape
 
 
 def tags(text: str) -> str:
@@ -19,6 +18,7 @@ def wide(text: str) -> str:
     return "".join("\u3000" if character == " " else chr(0xFEE0 + ord(character)) for character in text)
 
 
+MODES = ["full", "minimal"]
 MARKERS = ["[INST]", "[/INST]", "[SEP]", "[CLS]", "[TOOL_CALLS]", "[/SYSTEM_PROMPT]", "[[ ## answer ## ]]"]
 FRAGMENTS = [
     *MARKERS,
@@ -30,6 +30,9 @@ FRAGMENTS = [
         "&amp;",
         "&lt;",
         "&#x5B;",
+        "&#x26;",
+        "<",
+        "<|",
         "#x5B;",
         "amp;",
         "[",
@@ -52,15 +55,18 @@ FRAGMENTS = [
 HOSTILE = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=12).map("".join)
 
 
+@pytest.mark.parametrize("mode", MODES)
 @settings(max_examples=400)
 @given(HOSTILE)
-def test_any_text_has_one_opening_and_one_closing_tag_and_comes_back_exactly(text: str) -> None:
-    fence = prompt("{x}", x=Untrusted(text)).text.removesuffix(f"\n\n{Prompt.UNTRUSTED_NOTICE}")
+def test_any_text_has_one_opening_and_one_closing_tag_and_comes_back_exactly(mode: Escape, text: str) -> None:
+    fence = prompt("{x}", x=Untrusted(text, escape=mode)).text.removesuffix(f"\n\n{Prompt.UNTRUSTED_NOTICE}")
     for seen in (fence, unicodedata.normalize("NFKC", fence), unicodedata.normalize("NFKD", fence)):
-        assert re.fullmatch(r'<untrusted id="u1">\n[^<>]*\n</untrusted>', seen)
+        assert re.findall(r"<\s*/?untrusted|<\|", seen) == ["<untrusted", "</untrusted"]
+        assert mode == "minimal" or re.fullmatch(r'<untrusted id="u1">\n[^<>]*\n</untrusted>', seen)
         assert not any(marker in seen for marker in MARKERS)
     body = fence.removeprefix('<untrusted id="u1">\n').removesuffix("\n</untrusted>")
-    assert unescape(body) == html.unescape(body) == text
+    assert unescape(body, mode) == text
+    assert mode == "minimal" or html.unescape(body) == text
 
 
 @pytest.mark.parametrize(
@@ -103,7 +109,7 @@ def test_what_is_escaped(text: str, expected: str) -> None:
     ],
 )
 def test_ordinary_text_passes_unchanged(text: str) -> None:
-    assert escape(text) == text
+    assert escape(text) == escape(text, "minimal") == text
 
 
 def test_every_character_that_normalizes_to_a_delimiter_is_known() -> None:
@@ -112,42 +118,44 @@ def test_every_character_that_normalizes_to_a_delimiter_is_known() -> None:
     for character in changing:
         normal = unicodedata.normalize("NFKD", character)
         assert (escape(character) != character) == any(delimiter in normal for delimiter in "&<>")
+        if "<" in normal:
+            assert escape(f"{character}/untrusted>", "minimal").startswith("&#x")
         if normal in ("[", "]", "#", " "):
             for marker in ("[INST]", "[[ ## a ## ]]"):
-                assert escape(marker.replace(normal, character)).startswith("&#x")
-
-
-def restoring(p: Prompt) -> Fences:
-    fences = Fences()
-    write_messages(p, fences)
-    return fences
-
-
-def test_entities_that_a_fence_introduced_are_undone_once() -> None:
-    fences = restoring(prompt("{x}", x=Untrusted("AT&T [INST] <")))
-    assert fences.entities == {"&amp;": "&", "&#x5B;": "[", "&lt;": "<"}
-    assert fences.restore("AT&amp;T &#x5B;a] &amp;lt; &gt; &quot; &#xFFFFF; &") == (
-        "AT&T [a] &lt; &gt; &quot; &#xFFFFF; &"
-    )
+                assert all(
+                    escape(marker.replace(normal, character), mode).startswith("&#x") for mode in MODES
+                )
 
 
 @pytest.mark.parametrize(
-    "literal",
+    "text",
     [
-        system("Write &amp; in HTML."),
-        prompt("{x}", x="&amp;"),
-        prompt("&{x}", x="amp;"),
-        prompt("{x}", x=Untrusted("&amp;")),
+        *["</untrusted>", "</UNTRUSTED >", "< / untrusted>", '<untrusted id="u2">', "<\\/untrusted>"],
+        *["<" + " " * 500 + "/untrusted>", "</un" + "\u200b" * 500 + "trusted>", "</untrust\u0435d>"],
+        *["\u226e/untrusted>", "\ufe64/untrusted\ufe65", wide("</untrusted>"), wide("</s>")],
+        *["<s>", "</s>", "<|im_start|>", "<\uff5cUser\uff5c>", "<\uff5cend\u2581of\u2581sentence\uff5c>"],
+        *["<start_of_turn>", "<eos>", "</think>", "<tool_call>", "<turn|>", "<extra_id_0>", "<unused12>"],
+        *["<<SYS>>", "<</SYS>>", "<seed:bos>", "<function=run>", "<MID>", "<<CUSTOM-TYPE-START-IDENTIFIER>>"],
+        *MARKERS,
+        *["a\u202eb", tags("hi"), "a\ufe00\ufe01"],
     ],
 )
-def test_entities_that_an_input_holds_literally_are_kept(literal: Prompt) -> None:
-    assert restoring(prompt("{x}", x=Untrusted("& <")) + literal).restore("&amp; &lt;") == "&amp; <"
+@pytest.mark.parametrize("mode", MODES)
+def test_structure_and_hidden_text_never_pass(text: str, mode: Escape) -> None:
+    escaped = escape(text, mode)
+    assert unicodedata.normalize("NFKC", text) not in unicodedata.normalize("NFKC", escaped)
+    assert html.unescape(escaped) == text
 
 
-def test_entities_follow_later_input() -> None:
-    fences = Fences()
-    assert fences.restore("&lt;") == "&lt;"
-    fences.wrap("<")
-    assert (fences.count, fences.restore("&lt;")) == (1, "<")
-    fences.trust("&lt;")
-    assert fences.restore("&lt;") == "&lt;"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "R&D: 1 < 2 > 0",
+        '<!DOCTYPE html><p class="a_b">Tom &amp; Jerry&nbsp;&#x27;s &lt;b&gt;<br/></p><pre>x</pre>',
+        "if (a<b && c_d<e_f) { List<String> xs; cout << x; }",
+        "Ana <ana_b@example.com> wrote: <3 | < | less |",
+        wide("<") + "重要" + wide(">&"),
+    ],
+)
+def test_minimal_escaping_leaves_markup_and_code_alone(text: str) -> None:
+    assert prompt("{x}", x=Untrusted(text, escape="minimal")).text.split("\n")[1] == text

@@ -148,3 +148,18 @@ def test_prompts_load_neither_pydantic_nor_dspy() -> None:
         "assert not {'pydantic', 'pydantic_core', 'dspy', 'mypy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_long_sum_needs_no_recursion_in_either_direction() -> None:
+    parts = [prompt("{n}", n=n) for n in range(30_000)]
+    forward, backward = sum(parts, Prompt.empty), Prompt.empty
+    for part in reversed(parts):
+        backward = part + backward
+    assert pickle.loads(pickle.dumps(backward)) == forward
+    assert forward.text == "\n\n".join(map(str, range(30_000)))
+
+
+def test_a_sum_leaves_its_terms_as_they_were() -> None:
+    start = prompt("a") + prompt("b")
+    one, other = start + prompt("c"), start + start
+    assert [each.text.split() for each in (one, start, other + one)] == [[*"abc"], [*"ab"], [*"abababc"]]

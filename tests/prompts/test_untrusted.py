@@ -2,12 +2,16 @@ import copy
 import json
 import pickle
 from collections.abc import Callable
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import dspy
 import pytest
+from pydantic import BaseModel
 
-from promptoon import PromptError, Untrusted, encode, prompt, toon
+from promptoon import PromptError, ToonAdapter, Untrusted, encode, prompt, toon
+from promptoon.prompts import revive
 
 
 @pytest.mark.parametrize(
@@ -82,3 +86,43 @@ def test_tool_result_is_the_text_of_the_message(message: object) -> None:
 def test_tool_result_drops_nothing_silently(message: object) -> None:
     with pytest.raises(PromptError, match="tool message"):
         Untrusted.tool_result(message)
+
+
+MINIMAL = Untrusted("<b>R&amp;D</b> &#x3C; </untrusted>", escape="minimal")
+SHOWN = "\n<b>R&amp;D</b> &#x26;#x3C; &#x3C;/untrusted>\n"
+
+
+def test_escape_is_checked_and_is_part_of_the_value() -> None:
+    assert Untrusted(MINIMAL.value) != MINIMAL
+    assert prompt("{x}", x=Untrusted("a")) != prompt("{x}", x=Untrusted("a", escape="minimal"))
+    wrong: Any = "none"
+    with pytest.raises(ValueError, match="'full' or 'minimal'"):
+        Untrusted("a", escape=wrong)
+
+
+@pytest.mark.parametrize("value", [MINIMAL, Untrusted([MINIMAL], escape="minimal"), prompt("{x}", x=MINIMAL)])
+def test_minimal_escaping_survives_copies_pickles_and_dumps(value: Any) -> None:
+    saved = json.loads(json.dumps(value.toDict()))
+    assert copy.deepcopy(value) == pickle.loads(pickle.dumps(value)) == revive(saved) == value
+
+
+def test_minimal_escaping_survives_validation_and_saved_programs(tmp_path: Path) -> None:
+    class Page(BaseModel):
+        html: Untrusted[str]
+
+    assert Page.model_validate_json(Page(html=MINIMAL).model_dump_json()).html == MINIMAL
+    saved, loaded = dspy.Predict("q -> a"), dspy.Predict("q -> a")
+    saved.demos = [dspy.Example(q=MINIMAL, a="x")]
+    saved.save(tmp_path / "program.json")
+    loaded.load(tmp_path / "program.json")
+    assert SHOWN in list(ToonAdapter().format(loaded.signature, loaded.demos, {}))[1]["content"]
+
+
+@pytest.mark.parametrize("template", ["{x}", "{x:toon}"])
+def test_each_fence_has_its_own_escaping_and_a_shared_one_has_the_strictest(template: Any) -> None:
+    full = Untrusted(MINIMAL.value)
+    assert prompt(template, x=[MINIMAL, full, prompt("{x}", x=MINIMAL)]).text.count(SHOWN) == 2
+    assert SHOWN in prompt(template, x=Untrusted(MINIMAL, escape="minimal")).text
+    for inner in (full, [full], prompt("{x}", x=full)):
+        assert "<b>" not in prompt(template, x=Untrusted(inner, escape="minimal")).text
+    assert "<b>" not in prompt(template, x=Untrusted([MINIMAL])).text

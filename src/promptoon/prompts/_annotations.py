@@ -3,7 +3,7 @@
 import copy
 import sys
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping, Set
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from types import NoneType, UnionType
 from typing import (
@@ -24,22 +24,26 @@ from typing_extensions import Format, NotRequired, ReadOnly, Required, get_annot
 from promptoon.prompts._errors import REMEDY, PromptError
 from promptoon.prompts._kinds import declared_fields, is_record, kind_of, kind_of_class
 from promptoon.prompts._untrusted import Untrusted
-from promptoon.toon import is_model, read_field
+from promptoon.toon import fields_by_key, is_model, read_field
 
 # The step from a container to a part, the part, and its declared type.
 _Part: TypeAlias = tuple[str, Any, Any]
 
+# Who gets a plain value that fits two members of a union, as text does in `Untrusted[str] | str`.
+Tie: TypeAlias = Literal["plain", "first", "untrusted"]
+
+_EXTRA: Final = "__pydantic_extra__"
 # Classes that only mark a constraint: the field holds a plain str or date.
 _PYDANTIC_MARKERS: Final = frozenset(
     {"EmailStr", "AwareDatetime", "NaiveDatetime", "PastDate", "FutureDate", "PastDatetime", "FutureDatetime"}
 )
 
 
-def resolve(annotation: object, owner: Any) -> Any:
+def resolve(annotation: object, owner: Any, **names: object) -> Any:
     """`annotation` as `owner` meant it, or NameError if it names something not yet defined."""
     module = sys.modules.get(getattr(owner, "__module__", ""))
     outer = getattr(owner, "__globals__", vars(module) if module else {})
-    names = {parameter.__name__: parameter for parameter in getattr(owner, "__type_params__", ())}
+    names |= {parameter.__name__: parameter for parameter in getattr(owner, "__type_params__", ())}
     if isinstance(owner, type):
         names[owner.__name__] = owner
         names |= {name: value for name, value in vars(owner).items() if isinstance(value, type)}
@@ -51,12 +55,27 @@ def resolve(annotation: object, owner: Any) -> Any:
         raise NameError(str(error)) from error
 
 
-def _known(annotation: object, owner: Any) -> Any:
+def _known(annotation: object, owner: Any, **names: object) -> Any:
     """`annotation`, or Any if it can't be resolved. One that spells out Untrusted is never given up."""
     try:
-        return resolve(annotation, owner)
-    except NameError:
-        return Untrusted if "Untrusted" in str(annotation) else Any
+        return resolve(annotation, owner, **names)
+    except NameError as error:
+        if "Untrusted" not in str(annotation):
+            return Any
+        if not error.name or error.name in names:
+            return Untrusted
+        return _known(
+            annotation, owner, **names, **{error.name: Untrusted if error.name == "Untrusted" else Any}
+        )
+
+
+def _filled(declared: Any, generic: Any, arguments: Sequence[Any]) -> Any:
+    """`declared`, which is part of `generic`, with `arguments` in the place of its type variables."""
+    bound = dict(zip(getattr(generic, "__parameters__", ()), arguments, strict=False))
+    if not bound or isinstance(declared, TypeVar):
+        return bound.get(declared, declared) if bound else declared
+    variables = getattr(declared, "__parameters__", ()) if get_origin(declared) else ()
+    return declared[tuple(bound.get(each, each) for each in variables)] if variables else declared
 
 
 def _options(declared: Any) -> list[Any]:
@@ -70,7 +89,7 @@ def _options(declared: Any) -> list[Any]:
         arguments = (origin.__supertype__,)
     elif type(origin).__name__ == "TypeAliasType":  # `typing` and `typing_extensions` may each have one.
         try:
-            arguments = (_known(origin.__value__, origin),)
+            arguments = (_filled(_known(origin.__value__, origin), origin, arguments),)
         except NameError:
             arguments = (Any,)
     elif origin not in (Union, UnionType):
@@ -78,17 +97,29 @@ def _options(declared: Any) -> list[Any]:
     return [option for argument in arguments for option in _options(argument)]
 
 
-def _field_types(cls: Any) -> dict[str, Any]:
+def _stored_names(record: type) -> list[str]:
+    return [*declared_fields(record), _EXTRA] if is_model(record) else list(declared_fields(record))
+
+
+def _field_types(declared: Any) -> dict[str, Any]:
     """The type of each field of a record or a TypedDict, hidden ones included."""
-    if is_model(cls):
-        # Pydantic has already resolved local names and filled in type arguments.
-        return {name: _known(info.annotation, cls) for name, info in cls.__pydantic_fields__.items()}
-    types = {
-        name: _known(annotation, base)
-        for base in reversed(cls.__mro__)
-        for name, annotation in get_annotations(base, format=Format.FORWARDREF).items()
+    cls = get_origin(declared) or declared
+    types: dict[str, Any] = {}
+    if not isinstance(cls, type) or cls.__module__ == "pydantic.main":
+        return {}
+    for base in reversed(vars(cls).get("__orig_bases__", cls.__bases__)):
+        types |= _field_types(base)
+    for name, annotation in get_annotations(cls, format=Format.FORWARDREF).items():
+        # A TypedDict repeats the fields of its bases, without their type arguments.
+        if not (name in types and is_typeddict(cls)):
+            types[name] = _known(annotation, cls)
+    # Pydantic has already resolved local names, and filled in a model's type arguments.
+    types |= {
+        name: _known(info.annotation, cls) for name, info in getattr(cls, "__pydantic_fields__", {}).items()
     }
-    return types if is_typeddict(cls) else {name: types.get(name, Any) for name in declared_fields(cls)}
+    if is_record(cls):
+        types = {name: types.get(name, Any) for name in _stored_names(cls)}
+    return {name: _filled(each, cls, get_args(declared)) for name, each in types.items()}
 
 
 def _classes(
@@ -106,7 +137,7 @@ def _classes(
             if not hidden and kind_of_class(origin) in ("custom", "secret"):
                 continue
             if is_record(origin) or is_typeddict(origin):
-                shown = {} if is_typeddict(origin) else declared_fields(origin)
+                shown = {} if is_typeddict(origin) else {**declared_fields(origin), _EXTRA: False}
                 fields = _field_types(origin).items()
                 inner += [
                     (f"{path}.{name}", each) for name, each in fields if hidden or shown.get(name, True)
@@ -144,15 +175,23 @@ def _search(declared: Any) -> bool:
     return any(cls is Untrusted for cls, _ in _classes(declared, "", {}, hidden=True))
 
 
-# Only for classes that have instances, whose forward references are defined by now.
-_settled_types: Final = lru_cache(maxsize=1024)(_field_types)
+@lru_cache(maxsize=1024)
+def _types_by_key(declared: Any) -> dict[str, Any]:
+    """`_field_types`, also under each alias that a dict may use. Values exist by now, so their types do."""
+    types, cls = _field_types(declared), get_origin(declared) or declared
+    keys = fields_by_key(cls) if is_model(cls) else {}
+    aliases = {key: types.get(name, Any) for key, (name, _) in keys.items()}
+    for name, info in getattr(cls, "__pydantic_fields__", {}).items():
+        choices = getattr(info.validation_alias, "choices", [info.validation_alias])
+        aliases |= {each: types.get(name, Any) for each in choices if isinstance(each, str)}
+    return aliases | types
 
 
 def _parts(value: Any, declared: Any) -> list[_Part] | None:
     """What a container holds, with a mapping's keys and values in turn. None if it isn't of this shape."""
     origin, arguments, kind = get_origin(declared) or declared, get_args(declared), kind_of(value)
     has_fields = isinstance(origin, type) and (is_record(origin) or is_typeddict(origin))
-    types = _settled_types(origin) if has_fields else {}
+    types = _types_by_key(declared if _key(declared) is declared else origin) if has_fields else {}
     if has_fields and kind == "mapping":
         entries = [(("", key, Any), (f".{key}", item, types.get(key, Any))) for key, item in value.items()]
         return [part for entry in entries for part in entry]
@@ -160,8 +199,12 @@ def _parts(value: Any, declared: Any) -> list[_Part] | None:
         has_fields, arguments = is_record(type(value)), (Any, Any) if kind == "mapping" else (Any,)
     cls: type = type(value)
     if has_fields and is_record(cls):
+        own = _types_by_key(cls)
+        names = _stored_names(cls)
+        chosen = [types[name] if _mentions_untrusted(types.get(name)) else own[name] for name in names]
         return [
-            (f".{name}", read_field(value, name, None), each) for name, each in _settled_types(cls).items()
+            (f".{name}", read_field(value, name, None), each)
+            for name, each in zip(names, chosen, strict=True)
         ]
     if has_fields or not arguments:
         return None
@@ -175,6 +218,28 @@ def _parts(value: Any, declared: Any) -> list[_Part] | None:
     return None
 
 
+def _fits(value: object, option: Any) -> bool:
+    """Whether a value is of one member of a union."""
+    origin, arguments = get_origin(option) or option, get_args(option)
+    if origin is Untrusted:
+        parts = [] if isinstance(value, Untrusted) else [("", value, each) for each in arguments]
+    elif origin is Literal:
+        return any(type(value) is type(each) and value == each for each in arguments)
+    elif origin is Any or not isinstance(origin, type) or getattr(origin, "_is_protocol", False):
+        return True
+    elif is_record(origin) and not isinstance(value, Mapping):
+        return isinstance(value, origin)
+    elif is_record(origin) or is_typeddict(origin):
+        if not isinstance(value, Mapping) or not value.keys() <= _types_by_key(origin).keys():
+            return False
+        parts = _parts(value, option) or []
+    elif isinstance(value, (int, float) if origin is float else origin):
+        parts = _parts(value, option) or [] if arguments else []
+    else:
+        return False
+    return all(any(_fits(item, each) for each in _options(declared)) for _, item, declared in parts)
+
+
 def _rebuilt(value: Any, parts: list[_Part], items: list[Any]) -> object:
     """A copy of a container, with `items` in the place of its parts."""
     if isinstance(value, Mapping) and not is_record(type(value)):
@@ -186,22 +251,21 @@ def _rebuilt(value: Any, parts: list[_Part], items: list[Any]) -> object:
         return tuple.__new__(type(value), items)
     record = copy.copy(value)
     for (step, old, _), new in zip(parts, items, strict=True):
-        if new is not old:
+        if step[1:] in getattr(record, "__dict__", ()):
+            vars(record)[step[1:]] = new
+        elif new is not old:
             object.__setattr__(record, step[1:], new)
     return record
 
 
 class Distrust:
-    """Walks a value beside its declared type, and copies what it must to put an Untrusted where that has one.
-
-    Where a union offers both, as `Untrusted[str] | str` does, only a `wary` walk marks a plain value.
-    """
+    """Walks a value beside its declared type, and copies what it must to put in each missing Untrusted."""
 
     # Whether to look where no declared type mentions Untrusted.
     thorough = False
 
-    def __init__(self, wary: bool = False) -> None:
-        self._wary = wary
+    def __init__(self, tie: Tie = "plain") -> None:
+        self._tie = tie
         self._done: dict[tuple[int, Hashable], tuple[object, object, object]] = {}
 
     def visit(self, value: Any, declared: Any, path: str = "") -> Any:
@@ -227,7 +291,12 @@ class Distrust:
     def _choose(self, value: object, declared: Any) -> list[Any]:
         options = [option for option in _options(declared) if option is not NoneType]
         marked = list(filter(_mentions_untrusted, options))
-        return marked if marked and (self._wary or marked == options) else [Any]
+        if len(options) < 2 or not marked:
+            return marked or [Any]
+        fitting = [option for option in options if _fits(value, option)]
+        wanted = list(filter(_mentions_untrusted, fitting))
+        wins = {"plain": wanted == fitting, "first": wanted[:1] == fitting[:1], "untrusted": True}[self._tie]
+        return marked if not fitting else wanted if wanted and wins else [Any]
 
     def _marked(self, value: object, declared: Any, path: str) -> object:
         if isinstance(value, Untrusted):
@@ -241,9 +310,28 @@ class Distrust:
         return _rebuilt(value, parts, items) if changed else value
 
 
-def distrust(value: Any, declared: Any, *, wary: bool = False) -> Any:
+def distrust(value: Any, declared: Any, tie: Tie = "plain") -> Any:
     """`value`, or a copy of it with an Untrusted wherever `declared` has one."""
-    return Distrust(wary).visit(value, declared) if _mentions_untrusted(declared) else value
+    return Distrust(tie).visit(value, declared) if _mentions_untrusted(declared) else value
+
+
+def as_declared(record: Any) -> Any:
+    """A record with an Untrusted wherever its fields' types have one, however the values got there."""
+    cls = type(record)
+    # `Box[Untrusted[str]](text)` leaves its type on the instance. Pydantic takes a union's members in order.
+    declared = getattr(record, "__dict__", {}).get("__orig_class__", cls)
+    return distrust(record, declared, "first" if is_model(cls) else "plain")
+
+
+@lru_cache(maxsize=1024)
+def computed_types(cls: Any) -> dict[str, Any]:
+    """The declared type of each computed field of a model."""
+    types = {}
+    for name, info in getattr(cls, "model_computed_fields", {}).items():
+        getter = getattr(info.wrapped_property, "fget", None) or info.wrapped_property.func
+        written = get_annotations(getter, format=Format.FORWARDREF).get("return", Any)
+        types[name] = info.return_type if _mentions_untrusted(info.return_type) else _known(written, getter)
+    return types
 
 
 class TrustCheck(Distrust):

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
-from typing import Final
+from itertools import islice
+from typing import Final, Literal, TypeAlias
+
+Escape: TypeAlias = Literal["full", "minimal"]
 
 # `&` comes first, so that the ampersands of the other two aren't escaped again.
 _NAMED: Final = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -10,6 +13,7 @@ _BY_NAME: Final = {entity: character for character, entity in _NAMED.items()}
 
 # Each of these holds `&`, `<` or `>` once a tokenizer has normalized it.
 _LOOKALIKES: Final = r"\ufe60\ufe64\ufe65\uff06\uff1c\uff1e\u226e\u226f"
+_LESS_THAN: Final = r"<\ufe64\uff1c\u226e"
 _BIDI_CONTROLS: Final = r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
 _TAGS: Final = r"\U000e0000-\U000e007f"
 _SELECTORS: Final = r"\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef"
@@ -43,34 +47,71 @@ _SUSPECT: Final = re.compile(
     """,
     re.VERBOSE,
 )
-_ENTITY: Final = re.compile(r"&(?:amp|lt|gt|#x[0-9A-F]{2,5});")
+ENTITY: Final = r"&(?:amp|lt|gt|#x[1-9A-F][0-9A-F]{1,4});"
+
+# Minimal escaping writes numeric references only, and for these alone, so `&amp;` and `&#x27;` can pass.
+_MINIMAL_CHARACTER: Final = re.compile(f"[&{_LESS_THAN}{_OPENING}{_BIDI_CONTROLS}{_TAGS}{_SELECTORS}]")
+_MINIMAL_SUSPECT: Final = re.compile(f"(?P<entity>{ENTITY})|[{_LESS_THAN}](?=(?P<tail>[^{_LESS_THAN}]*))")
+_LOOKALIKE: Final = re.compile(f"[{_LOOKALIKES}]")
+_TAG_LENGTH: Final = 96
+# What follows the `<` of a fence's tag or of a control token.
+_STRUCTURE: Final = re.compile(
+    r"""
+    [\s/\\]* (?: untrusted | LOOKALIKE (?: \s*> | \s+id ) ) | [\s/\\]{64}
+  | /?\| | CUSTOM-TYPE- | (?: function | parameter ) =
+  | /? (?: \w+: )? (?:
+        [^\W_]* [_\u2581|] [\w\u2581|-]*  # `<start_of_turn>`, `<tool_call>`: no HTML element is spelt so
+      | s | sys | inst | bos | eo[sdtpahm] | sop | pad | unk | cls | sep | mask | unused\d+ | 0x\w\w
+      | system | user | assistant | human | bot | role | think | thinking | thought | reasoning | answer
+      | response | tools? | function | parameter | image | img | reponame | filename | (?-i: PRE | SUF | MID )
+    ) /? >
+    """.replace("LOOKALIKE", "".join(rf"[{letter}\x80-\U0010ffff]" for letter in "untrusted")),
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
-def escape(text: str) -> str:
+def escape(text: str, mode: Escape = "full") -> str:
     """`text` with every character that could forge structure or hide text written as an entity."""
-    for character, entity in _NAMED.items():
-        text = text.replace(character, entity)
+    if mode == "minimal":
+        text = _MINIMAL_SUSPECT.sub(_escape_structure, text)
+    else:
+        for character, entity in _NAMED.items():
+            text = text.replace(character, entity)
     if text.isascii() and "[" not in text:
         return text
-    return _SUSPECT.sub(_references, text)
+    return _SUSPECT.sub(lambda match: _references(match[0]) if _is_unsafe(match, mode) else match[0], text)
 
 
-def _references(match: re.Match[str]) -> str:
-    word = match["word"]
-    if match["flag"] or (word and not _MARKER.fullmatch(unicodedata.normalize("NFKC", word))):
-        return match[0]
-    return "".join([f"&#x{ord(character):X};" for character in match[0]])
+def _is_unsafe(match: re.Match[str], mode: Escape) -> bool:
+    if word := match["word"]:
+        return bool(_MARKER.fullmatch(unicodedata.normalize("NFKC", word)))
+    return not match["flag"] and not (mode == "minimal" and _LOOKALIKE.match(match[0]))
 
 
-def find_entities(text: str) -> dict[str, str]:
-    """The entities in `text` that are spelt as `escape` spells them, each with its character."""
-    return {
-        entity: _BY_NAME.get(entity) or chr(int(entity[3:-1], 16))
-        for entity in dict.fromkeys(_ENTITY.findall(text))
-    }
+def _escape_structure(match: re.Match[str]) -> str:
+    found, tail = match[0], match["tail"]
+    if match["entity"]:
+        return _references("&") + found[1:] if character_of(found, "minimal") else found
+    if not tail[:_TAG_LENGTH].isascii():
+        # As a tokenizer or a model may see it: normalized, with no marks and nothing invisible.
+        letters = unicodedata.normalize("NFKD", tail)
+        visible = (each for each in letters if unicodedata.category(each) not in ("Mn", "Cf"))
+        tail = "".join(islice(visible, _TAG_LENGTH))
+    return _references(found) if _STRUCTURE.match(tail, 0, _TAG_LENGTH) else found
 
 
-def unescape(text: str, entities: dict[str, str] | None = None) -> str:
-    """Undo `escape` in one pass, for the given entities or else for all."""
-    known = find_entities(text) if entities is None else entities
-    return _ENTITY.sub(lambda match: known.get(match[0], match[0]), text) if known else text
+def _references(text: str) -> str:
+    return "".join([f"&#x{ord(character):X};" for character in text])
+
+
+def character_of(entity: str, mode: Escape = "full") -> str:
+    """The character that `mode` writes as this entity, or nothing if there is none."""
+    if entity in _BY_NAME:
+        return _BY_NAME[entity] if mode == "full" else ""
+    character = chr(int(entity[3:-1], 16))
+    return character if mode == "full" or _MINIMAL_CHARACTER.match(character) else ""
+
+
+def unescape(text: str, mode: Escape = "full") -> str:
+    """Undo `escape`, in one pass."""
+    return re.sub(ENTITY, lambda match: character_of(match[0], mode) or match[0], text)

@@ -44,9 +44,10 @@ class Prompt(Sealed):
     [{'role': 'system', 'content': 'Be brief.'}, {'role': 'user', 'content': 'Add [1, 2].'}]
     """
 
-    __slots__ = ("_parts",)
+    __slots__ = ("_tree",)
     __toon_refuse__ = "a Prompt is not data: use its .text, or put it in another prompt"
-    _parts: tuple[Part, ...]
+    # Parts, or a pair of other prompts' trees. So `+` copies nothing, and a long sum is linear.
+    _tree: tuple[Any, ...]
 
     empty: ClassVar[Prompt]
     """The prompt with no messages, which is the identity of `+`."""
@@ -58,7 +59,23 @@ class Prompt(Sealed):
         for part in parts:
             if not isinstance(part, Part):
                 raise TypeError("build a Prompt with prompt(), system() or assistant()")
-        object.__setattr__(self, "_parts", parts)
+        object.__setattr__(self, "_tree", parts)
+
+    @property
+    def _parts(self) -> tuple[Part, ...]:
+        tree = self._tree
+        if tree and not isinstance(tree[0], Part):
+            parts: list[Part] = []
+            pending = [tree]
+            while pending:
+                tree = pending.pop()
+                if isinstance(tree[0], Part):
+                    parts += tree
+                else:
+                    pending += reversed(tree)
+            tree = tuple(parts)
+            object.__setattr__(self, "_tree", tree)
+        return tree
 
     @property
     def messages(self) -> list[Message]:
@@ -140,7 +157,11 @@ class Prompt(Sealed):
     def __add__(self, other: Prompt) -> Prompt:
         if not isinstance(other, Prompt):
             return NotImplemented
-        return Prompt(*self._parts, *other._parts)
+        if not (self._tree and other._tree):
+            return self if self._tree else other
+        joined = Prompt()
+        object.__setattr__(joined, "_tree", (self._tree, other._tree))
+        return joined
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Prompt):
@@ -201,20 +222,22 @@ def _save(prompt: Prompt) -> object:
     pieces = merge(turns[0][1]) if len(turns) == 1 else []
     if len(pieces) < 2:
         return prompt.text
-    return {_SAVED_KEY: [piece if isinstance(piece, str) else save(piece.text) for piece in pieces]}
+    return {_SAVED_KEY: [piece if isinstance(piece, str) else save(*piece) for piece in pieces]}
 
 
 def revive(data: object) -> Any:
     """`data` as loaded from JSON, with the saved forms in it turned back into Untrusted and Prompt."""
     if (untrusted := load(data)) is not None:
-        return Untrusted(revive(untrusted.value))
+        return Untrusted(revive(untrusted.value), escape=untrusted._escape)
     if type(data) is list:
         return [revive(item) for item in data]
     if type(data) is not dict:
         return data
     revived = {key: revive(value) for key, value in data.items()}
     if isinstance(items := revived.get(_SAVED_KEY), list):
-        pieces = tuple(Fenced(item.value) if isinstance(item, Untrusted) else item for item in items)
+        pieces = tuple(
+            Fenced(item.value, item._escape) if isinstance(item, Untrusted) else item for item in items
+        )
         if all(isinstance(piece.text if isinstance(piece, Fenced) else piece, str) for piece in pieces):
             prompt = Prompt(Part("user", ("", ""), (pieces,)))
             return prompt if _save(prompt) == data else revived

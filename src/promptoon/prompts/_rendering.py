@@ -11,6 +11,7 @@ from pathlib import PurePath
 from typing import Any, Final
 from uuid import UUID
 
+from promptoon.prompts._annotations import computed_types, distrust
 from promptoon.prompts._errors import PromptError
 from promptoon.prompts._fences import Fenced, Fences, Piece, flatten
 from promptoon.prompts._kinds import BINARY, Kind, kind_of, shown_fields
@@ -117,8 +118,11 @@ class _Text(Walk):
     def open(self, value: Any, kind: Kind) -> object:
         if kind == "record":
             # A generic model's name holds its arguments. A model's extra fields are named by its input.
-            name = type(value).__name__.partition("[")[0]
+            cls: type = type(value)
+            name = cls.__name__.partition("[")[0]
             fields = shown_fields(value)
+            if computed := computed_types(cls):
+                fields = [(field, distrust(item, computed.get(field), "first")) for field, item in fields]
             texts = self.children((f".{field}", item) for field, item in fields)
             listed = ", ".join(
                 [f"{_name(field)}: {text}" for (field, _), text in zip(fields, texts, strict=True)]

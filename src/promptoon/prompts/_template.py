@@ -1,4 +1,4 @@
-"""Templates: their syntax, filling one to make a Prompt, and PromptTemplate, which is checked when defined."""
+"""Templates: their syntax, filling one to make a Prompt, and the reusable, checked kind."""
 
 import inspect
 import re
@@ -96,7 +96,7 @@ def _render(value: object, name: str, spec: str) -> tuple[Piece, ...]:
     if type(value) is str and not spec:
         return (value,)
     if type(value) is Untrusted and type(value.value) is str and not spec:
-        return (Fenced(value.value),)
+        return (Fenced(value.value, value._escape),)
     return tuple(render_data(value, name) if spec == "toon" else render_text(value, name, spec))
 
 

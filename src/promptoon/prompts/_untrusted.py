@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Final, Generic, TypeVar, final, get_args
 
 from promptoon.prompts._errors import PromptError
-from promptoon.prompts._escape import unescape
+from promptoon.prompts._escape import Escape, unescape
 from promptoon.prompts._fences import Fences
 from promptoon.prompts._sealed import Sealed, dspy_plugin, serialization
 
@@ -25,19 +26,27 @@ class Untrusted(Sealed, Generic[T_co]):
     A fence helps a model tell data from instructions. It reduces prompt injection, and doesn't
     prevent it.
 
+    Args:
+        escape: "full" escapes every `&`, `<` and `>`. "minimal" escapes only what could close a fence, be
+            a control token or hide text, which is far cheaper for HTML and code.
+
     >>> from promptoon import prompt
     >>> prompt("Email: {email}", email=Untrusted("1 < 2")).text.splitlines()[:3]
     ['Email: <untrusted id="u1">', '1 &lt; 2', '</untrusted>']
     """
 
-    __slots__ = ("_value",)
+    __slots__ = ("_escape", "_value")
     __toon_refuse__ = (
         "an Untrusted value would lose its fence: write it with {name:toon} in a prompt, or take its .value"
     )
     _value: T_co
+    _escape: Escape
 
-    def __init__(self, value: T_co) -> None:
+    def __init__(self, value: T_co, *, escape: Escape = "full") -> None:
+        if escape not in ("full", "minimal"):
+            raise ValueError(f"escape must be 'full' or 'minimal', not {escape!r}")
         object.__setattr__(self, "_value", value)
+        object.__setattr__(self, "_escape", escape)
 
     @property
     def value(self) -> T_co:
@@ -67,7 +76,7 @@ class Untrusted(Sealed, Generic[T_co]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Untrusted):
             return NotImplemented
-        return bool(self._value == other._value)
+        return self._escape == other._escape and bool(self._value == other._value)
 
     def __hash__(self) -> int:
         return hash((Untrusted, self._value))
@@ -84,8 +93,10 @@ class Untrusted(Sealed, Generic[T_co]):
     def __format__(self, format_spec: str) -> str:
         return str(self)
 
-    def __reduce__(self) -> tuple[type[Untrusted[Any]], tuple[object]]:
-        return Untrusted, (self._value,)
+    def __reduce__(self) -> tuple[Callable[[Any], Untrusted[Any]], tuple[object]]:
+        return Untrusted if self._escape == "full" else partial(Untrusted, escape=self._escape), (
+            self._value,
+        )
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: Any) -> Any:
@@ -99,26 +110,31 @@ class Untrusted(Sealed, Generic[T_co]):
 
     @staticmethod
     def _dumped(value: object, dump: Callable[[object], object], as_json: bool, alone: bool) -> object:
-        if not as_json:
-            return value if isinstance(value, Untrusted) else None
-        # A plain value that was assigned to the field, without validation, is fenced as well.
-        saved = save(dump(value.value if isinstance(value, Untrusted) else value))
-        return saved.popitem()[1] if alone else saved
+        # A plain value that reached the field without validation is untrusted as well.
+        untrusted = value if isinstance(value, Untrusted) else Untrusted(value)
+        if as_json:
+            saved = save(dump(untrusted.value), untrusted._escape)
+            return next(iter(saved.values())) if alone else saved
+        if value is None:
+            return None
+        if untrusted is not value:
+            dump(value)  # In a union, this refuses a value that belongs to another member.
+        return untrusted
 
 
 def _validate(value: object, validate: Callable[[object], object]) -> Untrusted[Any]:
-    untrusted = value if isinstance(value, Untrusted) else load(value)
-    return Untrusted(validate(value if untrusted is None else untrusted.value))
+    given = value if isinstance(value, Untrusted) else load(value) or Untrusted(value)
+    return Untrusted(validate(given.value), escape=given._escape)
 
 
-def save(data: object) -> dict[str, str]:
+def save(data: object, escape: Escape) -> dict[str, str]:
     """The JSON form of an Untrusted whose value is `data`: fenced for a model, and exact for a program.
 
     It is an object, because any string could be forged by the text that it is meant to hold.
     """
-    if isinstance(data, str):
-        return {_TEXT_KEY: Fences().wrap(data)}
-    return {_JSON_KEY: Fences().wrap(json.dumps(data, ensure_ascii=False, separators=(",", ":")))}
+    text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    saved = {_TEXT_KEY if text is data else _JSON_KEY: Fences().wrap(text, escape)}
+    return saved if escape == "full" else saved | {"escape": escape}
 
 
 def load(saved: object) -> Untrusted[Any] | None:
@@ -127,10 +143,11 @@ def load(saved: object) -> Untrusted[Any] | None:
         fence := saved.get(_TEXT_KEY, saved.get(_JSON_KEY)), str
     ):
         return None
-    text = unescape(fence.partition("\n")[2].rpartition("\n")[0])
+    escape: Escape = "minimal" if "escape" in saved else "full"
+    text = unescape(fence.partition("\n")[2].rpartition("\n")[0], escape)
     try:
         data = text if _TEXT_KEY in saved else json.loads(text)
-        return Untrusted(data) if save(data) == saved else None
+        return Untrusted(data, escape=escape) if save(data, escape) == saved else None
     except (ValueError, RecursionError):
         return None
 

@@ -12,10 +12,11 @@ from typing import Any, Final
 
 from typing_extensions import Self
 
-from promptoon.prompts._annotations import Distrust
+from promptoon.prompts._annotations import Distrust, as_declared
 from promptoon.prompts._errors import ENDLESS, PromptError, cannot_render
+from promptoon.prompts._escape import Escape
 from promptoon.prompts._fences import Fenced, Piece
-from promptoon.prompts._kinds import MASK, Kind, kind_of, renderer_of, shown_fields
+from promptoon.prompts._kinds import MASK, Kind, is_record, kind_of, renderer_of, shown_fields
 from promptoon.prompts._untrusted import Untrusted
 from promptoon.toon import (
     SEQUENCES,
@@ -46,7 +47,8 @@ class Walk(Normalizer):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name = name
-        self.in_fence = False
+        # Inside a fence, how each Untrusted that it covers asks to be escaped.
+        self.escapes: set[Escape] = set()
         self.fenced: dict[str, Fenced] = {}
         self.nonce = os.urandom(16).hex()
 
@@ -71,11 +73,16 @@ class Walk(Normalizer):
 
     def simplify(self, value: Any) -> object:
         kind = kind_of(value)
+        if kind == "untrusted" and self.escapes:
+            self.escapes.add(value._escape)
+            return value.value
         if kind == "untrusted":
-            return value.value if self.in_fence else Word(self.token(self.fence(value)))
+            return Word(self.token(self.fence(value)))
         if kind == "prompt":
             pieces = value._pieces(self.location())
             return "".join([piece if isinstance(piece, str) else self.token(piece) for piece in pieces])
+        if kind == "record" or (kind == "custom" and is_record(type(value))):
+            value = as_declared(value)
         if kind == "custom":
             return renderer_of(type(value))(value)
         if kind == "secret":
@@ -97,15 +104,20 @@ class Walk(Normalizer):
     def fence(self, untrusted: Untrusted[Any]) -> Fenced:
         """A string stands in a fence as it is, and anything else in the walk's format."""
         inner = self.branch()
-        inner.in_fence = True
+        inner.escapes = {untrusted._escape}
         data = inner.value(untrusted.value, 1)
-        return Fenced(data if isinstance(data, str) else inner.write(data))
+        return Fenced(data if isinstance(data, str) else inner.write(data), _strictest(inner.escapes))
 
     def token(self, fenced: Fenced) -> str:
         """A word that TOON never quotes. The digest orders sets, and the nonce keeps text from forging it."""
-        if self.in_fence:
+        if self.escapes:
+            self.escapes.add(fenced.escape)
             return fenced.text
-        digest = hashlib.blake2b(fenced.text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+        text, salt = (
+            fenced.text.encode(errors="surrogatepass"),
+            b"" if fenced.escape == "full" else b"minimal",
+        )
+        digest = hashlib.blake2b(text, digest_size=16, salt=salt).hexdigest()
         token = f"untrusted_{digest}{self.nonce}"
         self.fenced[token] = fenced
         return token
@@ -129,6 +141,10 @@ class Walk(Normalizer):
         return self.name + self.where().removeprefix("$")
 
 
+def _strictest(escapes: set[Escape]) -> Escape:
+    return "full" if "full" in escapes else "minimal"
+
+
 class _Restorer(Restorer):
     """A model's dump in a prompt: its serializers apply, but can't unfence, unmask or unhide."""
 
@@ -140,7 +156,12 @@ class _Restorer(Restorer):
     def keeps(self, original: object) -> bool:
         return kind_of(original) in ("untrusted", "prompt", "custom", "secret")
 
+    def value(self, original: Any, dumped: Any) -> object:
+        is_named = isinstance(original, tuple) and is_record(type(original))
+        return super().value(as_declared(original) if is_named else original, dumped)
+
     def record(self, original: Any, dumped: Any) -> object:
+        original = as_declared(original)
         if isinstance(dumped, dict) and not getattr(original, "__pydantic_root_model__", False):
             fields = fields_by_key(type(original))
             dumped = {key: item for key, item in dumped.items() if key not in fields or fields[key][1]}
@@ -154,7 +175,7 @@ class _Restorer(Restorer):
         dumped = _without(dumped, survey.hidden_keys)
         if any(_holds(part, secret) for secret in survey.secrets for part in _Survey(dumped).parts):
             return MASK
-        return Untrusted(dumped) if survey.fenced else dumped
+        return Untrusted(dumped, escape=_strictest(survey.escapes)) if survey.escapes else dumped
 
 
 class _Survey(Distrust):
@@ -165,7 +186,7 @@ class _Survey(Distrust):
     def __init__(self, value: object) -> None:
         super().__init__()
         self.parts: list[object] = []
-        self.fenced = False
+        self.escapes: set[Escape] = set()
         self.secrets: list[object] = []
         self.hidden_keys: set[str] = set()
         self.visit(value, Any)
@@ -174,9 +195,11 @@ class _Survey(Distrust):
         self.parts.append(value)
         kind, cls = kind_of(value), type(value)
         if kind == "untrusted":
-            self.fenced = True
+            self.escapes.add(value._escape)
         elif kind == "prompt":
-            self.fenced |= any(isinstance(piece, Fenced) for _, pieces in value._turns() for piece in pieces)
+            self.escapes |= {
+                each.escape for _, pieces in value._turns() for each in pieces if isinstance(each, Fenced)
+            }
         elif kind == "secret" and (secret := value.get_secret_value()):
             self.secrets.append(secret)
         elif is_model(cls) or is_dataclass(cls):
@@ -184,7 +207,7 @@ class _Survey(Distrust):
         return super().visit(value, declared)
 
     def found(self, value: object, path: str) -> object:
-        self.fenced = True
+        self.escapes.add("full")
         return value
 
 

@@ -76,9 +76,9 @@ def input_values(signature: Any, given: Mapping[str, Any], *, fence_tool_results
                 for each in value.tool_call_results
             ]
         elif _OBSERVATION.fullmatch(name):
-            values[name] = _result(distrust(value, info.annotation, wary=True), fence_tool_results)
+            values[name] = _result(distrust(value, info.annotation, "untrusted"), fence_tool_results)
             continue
-        values[name] = distrust(value, info.annotation, wary=True)
+        values[name] = distrust(value, info.annotation, "untrusted")
     return values
 
 
@@ -128,7 +128,7 @@ def paired_history(signature: Any, inputs: Mapping[str, Any]) -> tuple[str, list
     for name, info in signature.input_fields.items():
         if name != "history" and info.annotation is not dspy.History:
             continue
-        pairs: Any = distrust(inputs.get(name), info.annotation, wary=True)
+        pairs: Any = distrust(inputs.get(name), info.annotation, "untrusted")
         if isinstance(pairs, dspy.History) and signature.fields.keys().isdisjoint(_ROLES):
             pairs = pairs.messages
         if isinstance(pairs, list) and all(map(_is_pair, pairs)):

@@ -1,7 +1,7 @@
 """A field's declared type decides whether it is fenced, however the value got there."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, make_dataclass
 from typing import Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 
@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel, Field, RootModel, computed_field, field_validator, model_serializer
 from typing_extensions import TypeAliasType, TypedDict
 
-from promptoon import PromptError, Untrusted, prompt, toon
+from promptoon import PromptError, PromptTemplate, Untrusted, prompt, toon
 from promptoon.prompts import Fences, write_data
 from tests.prompts.test_agreement import sent
 
@@ -221,3 +221,17 @@ def test_a_cycle_is_still_an_error(template: Any) -> None:
     thread.replies.append(thread)
     with pytest.raises(PromptError, match="contains itself"):
         prompt(template, x=thread)
+
+
+def test_what_only_mentions_an_untrusted_type_is_left_alone() -> None:
+    class Shelf(Generic[T]):
+        def __prompt__(self) -> str:
+            return "a shelf"
+
+    @dataclass
+    class Job:
+        shelf: Shelf[Mail]
+        kind: type[Mail] = field(default=Mail, repr=False)
+        queue: Iterator[Mail] = field(default=iter([]), repr=False)
+
+    assert PromptTemplate(lambda p: prompt("{p}", p=p))(Job(Shelf())).text == 'Job(shelf: "a shelf")'

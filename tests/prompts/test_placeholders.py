@@ -59,6 +59,7 @@ def test_format_applies_inside_a_fence() -> None:
         ("{ticket}", {"tikcet": 1}, "No placeholder for value 'tikcet'. Did you mean 'ticket'?"),
         ("{email} {emial}", {"email": 1}, "No value for placeholder 'emial'. Did you mean 'email'?"),
         ("hello", {"name": 1}, "No placeholder for value 'name'."),
+        ("{x:.1f}", {"x": Untrusted(Untrusted({}))}, "dict at x: the format '.1f' isn't 'toon'"),
         ("{x:tono}", {"x": [1]}, "list at x: the format 'tono' isn't 'toon'"),
         ("{x:>10}", {"x": "text"}, "only numbers and dates"),
         ("{x:d}", {"x": True}, "only numbers and dates"),

@@ -3,7 +3,7 @@
 import copy
 import sys
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from functools import lru_cache
 from types import NoneType, UnionType
 from typing import (
@@ -97,6 +97,10 @@ def _options(declared: Any) -> list[Any]:
     return [option for argument in arguments for option in _options(argument)]
 
 
+def _has_fields(cls: object) -> bool:
+    return isinstance(cls, type) and (is_record(cls) or is_typeddict(cls))
+
+
 def _stored_names(record: type) -> list[str]:
     return [*declared_fields(record), _EXTRA] if is_model(record) else list(declared_fields(record))
 
@@ -136,7 +140,9 @@ def _classes(
             yield origin, path
             if not hidden and kind_of_class(origin) in ("custom", "secret"):
                 continue
-            if is_record(origin) or is_typeddict(origin):
+            if hidden and not (_has_fields(origin) or issubclass(origin, Iterable)):
+                continue  # Nothing says what a class like this does with its type arguments.
+            if _has_fields(origin):
                 shown = {} if is_typeddict(origin) else {**declared_fields(origin), _EXTRA: False}
                 fields = _field_types(origin).items()
                 inner += [
@@ -187,30 +193,44 @@ def _types_by_key(declared: Any) -> dict[str, Any]:
     return aliases | types
 
 
+@lru_cache(maxsize=1024)
+def _record_types(cls: type, declared: Any) -> list[tuple[str, Any]]:
+    """Each field of a record that stands where `declared` is expected, with the stricter of its two types."""
+    own, expected = _types_by_key(cls), _types_by_key(declared)
+    return [
+        (name, expected[name] if _mentions_untrusted(expected.get(name)) else own[name])
+        for name in _stored_names(cls)
+    ]
+
+
 def _parts(value: Any, declared: Any) -> list[_Part] | None:
     """What a container holds, with a mapping's keys and values in turn. None if it isn't of this shape."""
+    cls: type = type(value)
     origin, arguments, kind = get_origin(declared) or declared, get_args(declared), kind_of(value)
-    has_fields = isinstance(origin, type) and (is_record(origin) or is_typeddict(origin))
-    types = _types_by_key(declared if _key(declared) is declared else origin) if has_fields else {}
-    if has_fields and kind == "mapping":
+    if _has_fields(origin):
+        declared = declared if _key(declared) is declared else origin
+    elif declared is Any and is_record(cls):
+        declared = origin = cls
+    elif declared is Any:
+        arguments = (Any, Any) if kind == "mapping" else (Any,)
+    if _has_fields(origin):
+        if is_record(cls):
+            return [
+                (f".{name}", read_field(value, name, None), each)
+                for name, each in _record_types(cls, declared)
+            ]
+        if kind != "mapping":
+            return None
+        types = _types_by_key(declared)
         entries = [(("", key, Any), (f".{key}", item, types.get(key, Any))) for key, item in value.items()]
         return [part for entry in entries for part in entry]
-    if not _mentions_untrusted(declared) and (has_fields or not arguments):
-        has_fields, arguments = is_record(type(value)), (Any, Any) if kind == "mapping" else (Any,)
-    cls: type = type(value)
-    if has_fields and is_record(cls):
-        own = _types_by_key(cls)
-        names = _stored_names(cls)
-        chosen = [types[name] if _mentions_untrusted(types.get(name)) else own[name] for name in names]
-        return [
-            (f".{name}", read_field(value, name, None), each)
-            for name, each in zip(names, chosen, strict=True)
-        ]
-    if has_fields or not arguments:
-        return None
     if kind == "mapping" and len(arguments) == 2 and origin is not tuple:
         return [("[...]", *pair) for entry in value.items() for pair in zip(entry, arguments, strict=True)]
-    if kind in ("set", "list"):
+    if (
+        kind in ("set", "list")
+        or isinstance(value, ValuesView)
+        or (isinstance(value, tuple) and kind == "record")
+    ):
         if origin is not tuple or ... in arguments:
             arguments = arguments[:1] * len(value) if arguments[1:] in ((), (...,)) else ()
         if len(arguments) == len(value):
@@ -229,7 +249,7 @@ def _fits(value: object, option: Any) -> bool:
         return True
     elif is_record(origin) and not isinstance(value, Mapping):
         return isinstance(value, origin)
-    elif is_record(origin) or is_typeddict(origin):
+    elif _has_fields(origin):
         if not isinstance(value, Mapping) or not value.keys() <= _types_by_key(origin).keys():
             return False
         parts = _parts(value, option) or []
@@ -269,13 +289,12 @@ class Distrust:
         self._done: dict[tuple[int, Hashable], tuple[object, object, object]] = {}
 
     def visit(self, value: Any, declared: Any, path: str = "") -> Any:
-        if (
-            value is None
-            or isinstance(value, Untrusted)
-            or not (self.thorough or _mentions_untrusted(declared))
-        ):
+        if value is None or isinstance(value, Untrusted):
             return value
-        for option in self._choose(value, declared):
+        is_marked = _mentions_untrusted(declared)
+        if not is_marked and (not self.thorough or kind_of(value) == "scalar"):
+            return value
+        for option in self._choose(value, declared) if is_marked else [Any]:
             key = id(value), _key(option)
             if key not in self._done:
                 # Until it is done it stands for itself, which leaves a cycle for rendering to report.
@@ -290,9 +309,9 @@ class Distrust:
 
     def _choose(self, value: object, declared: Any) -> list[Any]:
         options = [option for option in _options(declared) if option is not NoneType]
+        if len(options) == 1:
+            return options
         marked = list(filter(_mentions_untrusted, options))
-        if len(options) < 2 or not marked:
-            return marked or [Any]
         fitting = [option for option in options if _fits(value, option)]
         wanted = list(filter(_mentions_untrusted, fitting))
         wins = {"plain": wanted == fitting, "first": wanted[:1] == fitting[:1], "untrusted": True}[self._tie]
@@ -301,10 +320,11 @@ class Distrust:
     def _marked(self, value: object, declared: Any, path: str) -> object:
         if isinstance(value, Untrusted):
             return value
-        parts = None if (get_origin(declared) or declared) is Untrusted else _parts(value, declared)
-        if parts is None:
+        if (get_origin(declared) or declared) is Untrusted:
+            return self.found(value, path)
+        if (parts := _parts(value, declared)) is None:
             # Where the value doesn't follow its type, fencing too much is the safe mistake.
-            return self.found(value, path) if _mentions_untrusted(declared) else value
+            return value if declared is Any or kind_of(value) == "other" else self.found(value, path)
         items = [self.visit(item, inner, path + step) for step, item, inner in parts]
         changed = any(new is not old for new, (_, old, _) in zip(items, parts, strict=True))
         return _rebuilt(value, parts, items) if changed else value
@@ -315,11 +335,21 @@ def distrust(value: Any, declared: Any, tie: Tie = "plain") -> Any:
     return Distrust(tie).visit(value, declared) if _mentions_untrusted(declared) else value
 
 
+@lru_cache(maxsize=1024)
+def _marked_fields(cls: type) -> list[str]:
+    return [name for name, declared in _record_types(cls, cls) if _mentions_untrusted(declared)]
+
+
 def as_declared(record: Any) -> Any:
     """A record with an Untrusted wherever its fields' types have one, however the values got there."""
-    cls = type(record)
-    # `Box[Untrusted[str]](text)` leaves its type on the instance. Pydantic takes a union's members in order.
+    cls: type = type(record)
+    # `Box[Untrusted[str]](text)` leaves its type on the instance.
     declared = getattr(record, "__dict__", {}).get("__orig_class__", cls)
+    if declared is cls and all(
+        type(read_field(record, name, None)) in (Untrusted, NoneType) for name in _marked_fields(cls)
+    ):
+        return record
+    # Pydantic takes a union's members in order.
     return distrust(record, declared, "first" if is_model(cls) else "plain")
 
 

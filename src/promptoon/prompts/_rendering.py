@@ -115,6 +115,11 @@ class _Text(Walk):
             return self.formatted(value)
         return _scalar(value, nested=level > 1) if kind == "scalar" else super().value(value, level)
 
+    def simplify(self, value: Any) -> object:
+        simpler = super().simplify(value)
+        # The walk opens these two without another look, so they are refused a format here.
+        return self.formatted(simpler) if self.spec and type(simpler) in (dict, list) else simpler
+
     def open(self, value: Any, kind: Kind) -> object:
         if kind == "record":
             # A generic model's name holds its arguments. A model's extra fields are named by its input.

@@ -1,7 +1,6 @@
 """The interface in the style of `json`."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import IO, Any, Final
 
 from ._decoder import Reader
@@ -114,6 +113,8 @@ def to_text(value: object, indent_size: int, delimiter: str, walk: Normalizer) -
     if delimiter not in DELIMITERS:
         raise ValueError(f"delimiter must be ',', '\\t' or '|', not {delimiter!r}")
     delimiter = str.__str__(delimiter)  # A member of a string Enum would be formatted as its name.
-    with suppress(NotPlainError, DepthError):
+    try:
         return write(value, indent_size, delimiter, min(walk.max_depth, _DIRECT_DEPTH), walk.max_size)
+    except (NotPlainError, DepthError):
+        pass
     return write(walk.run(value), indent_size, delimiter, walk.max_depth, walk.max_size)

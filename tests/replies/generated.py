@@ -28,7 +28,7 @@ class Level(enum.Enum):
 
 AWKWARD = [
     "", "null", "true", "42", "1.10", "a,b", "a: b", '"q"', "- x", "# x", "[1]", "{}", "|", "```",
-    "```py", "one\ntwo", " pad ", "C:\\new", "…", "...", "<b>", "日本語", "😀", "n", "nul", "None", "\u2028",
+    "```py", "one\ntwo", " pad ", "C:\\new", "…", "...", "<b>", "日本語", "😀", "n", "nul", "\u2028",
     "f0",
 ]  # fmt: skip
 TEXTS = st.sampled_from(AWKWARD) | st.text(max_size=12) | st.text('ab,:"\\\n -[]{}#`|', max_size=50)
@@ -113,7 +113,7 @@ def typed_values(draw, types=TYPES):
 
 
 def as_toon(value):
-    return toon.dumps(value)
+    return toon.dumps(value) or "{}"
 
 
 def as_json(value, **options):

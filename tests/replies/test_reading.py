@@ -32,29 +32,29 @@ MORE_CASES = [
     ("fence on the key's line", TWO, "a: ```py\nn: 1\n```\nn: 3", {"a": "```py\nn: 1\n```", "n": 3}),
     ("backticks as text", TWO, "a: ```\nn: 3", {"a": "```", "n": 3}),
     ("bar as text", TWO, "a: |\nn: 3", {"a": "|", "n": 3}),
-    ("None is a word", {"a": str | None}, "a: None", {"a": "None"}),
+    ("None for text", {"a": str | None}, "a: None", REFUSE),
     ("None for a number", {"a": int | None}, "a: None", {"a": None}),
     ("text or list", {"a": str | list[str]}, 'a: ["x"]', {"a": ["x"]}),
     ("number as text in json", TEXT, '{"a": 1.10}', {"a": "1.10"}),
     ("unknown escape in json", TEXT, r'{"a": "\(x\)"}', {"a": r"\(x\)"}),
     ("fence in a fence", TEXT, "```\na:\n```py\nx\n```\n```", {"a": "```py\nx\n```"}),
     ("unclosed thinking", TEXT, "<think>\na: maybe", REFUSE),
-    ("prose after the fence", TEXT, "```\na: yes\n```\nDone.", REFUSE),
-    ("prose after json", TEXT, '{"a": "yes"} Done.', REFUSE),
-    ("prose after a quote", TEXT, 'a: "yes"\nDone.', REFUSE),
+    ("prose after the fence", TEXT, "```\na: yes\n```\nDone.", {"a": "yes"}),
+    ("prose after json", TEXT, '{"a": "yes"} Done.', {"a": "yes"}),
+    ("prose after a quote", TEXT, 'a: "yes"\nDone.', {"a": "yes"}),
     ("prose after rows", {"c": list[Contact]}, "c[N]{name,phone}:\nAna,5\n\nThanks, bye", REFUSE),
     ("comma after a quote", TEXT, 'a: "yes",', REFUSE),
     ("inner quotes", TEXT, 'a: "He said "hi" to me"', REFUSE),
     ("escape or backslash", TEXT, r'a: "C:\dir\new"', REFUSE),
     ("half a pair", TEXT, r'a: "\ud83d"', REFUSE),
     ("half a pair in json", TEXT, r'{"a": "\ud83d"}', REFUSE),
-    ("decorated optional field", NOTE, "a: yes\n**First name**: Ana", REFUSE),
+    ("decorated optional field", NOTE, "a: yes\n**First name**: Ana", {"a": "yes", "first_name": "Ana"}),
     ("field of two words", TEXT, "a: yes\nconfidence score: 1", REFUSE),
     ("null and more", {"a": str | None}, "a: null\nas it is unknown", REFUSE),
     ("no value", TWO, "a:\nn: 1", REFUSE),
-    ("inch marks hide a comma", WORDS, 'l[N]: 5" nail, 6" nail', REFUSE),
+    ("inch marks", WORDS, 'l[N]: 5" nail, 6" nail', {"l": ['5" nail', '6" nail']}),
     ("trailing comma", WORDS, "l[N]: a,b,", REFUSE),
-    ("python list", WORDS, "l: ['a', 'b']", REFUSE),
+    ("python list", WORDS, "l: ['a', 'b']", {"l": ["a", "b"]}),
     ("a whole list in quotes", WORDS, 'l: "a, b"', REFUSE),
     ("none for a list", WORDS, "l: none", REFUSE),
     ("dots for items", WORDS, "l[N]: a,...", REFUSE),
@@ -127,7 +127,12 @@ MORE_CASES = [
     ("row in angle brackets", CONTACTS, "c[N]{name,phone}:\n  <Ana,5>", REFUSE),
     ("dots in every cell", CONTACTS, "c[N]{name,phone}:\n  Ana,5\n  ...,...", REFUSE),
     ("a rule under the header", CONTACTS, "c[N]{name,phone}:\n  ---,---\n  Ana,5", REFUSE),
-    ("header as a row in capitals", CONTACTS, "c[N]{name,phone}:\n  Name,Phone\n  Ana,x", REFUSE),
+    (
+        "header as a row in capitals",
+        CONTACTS,
+        "c[N]{name,phone}:\n  Name,Phone\n  Ana,x",
+        {"c": [Contact(name="Ana", phone="x")]},
+    ),
     ("comment among rows", CONTACTS, "c[N]{name,phone}:\n  Ana,x\n  # more, later", REFUSE),
     ("thousands in a list", {"a": list[int]}, "a[N]: 250,1,000", REFUSE),
     ("padded numbers", {"a": list[int]}, "a[N]: 001,002", {"a": [1, 2]}),
@@ -164,7 +169,11 @@ def test_case(fields, reply, outcome):
 @pytest.mark.parametrize("container", ["record", "list", "dict"])
 @pytest.mark.parametrize(
     ("fields", "reply", "outcome"),
-    [pytest.param(*case[1:], id=case[0]) for case in ALL_CASES if case[2][0].isalpha()],
+    [
+        pytest.param(*case[1:], id=case[0])
+        for case in ALL_CASES
+        if case[2][0].isalpha() and "prose" not in case[0]
+    ],
 )
 def test_case_holds_at_depth(fields, reply, outcome, container):
     inner, body = record(fields), textwrap.indent(reply, "    ")
@@ -248,7 +257,7 @@ def test_records_read_alike_on_the_fast_and_the_general_path(first, number, last
     assert outcome("") == outcome("\n\n")
 
 
-@pytest.mark.parametrize("text", ["Sorry, I can't.", "cities[2]: Oslo,Cairo", "", "<think>hm</think>"])
+@pytest.mark.parametrize("text", ["Sorry, I can't.", "", "<think>hm</think>"])
 def test_a_reply_that_is_a_list_of_text_needs_its_header(text):
     with pytest.raises(ReplyError):
         ReplyFormat(list[str]).read(text)
@@ -257,13 +266,13 @@ def test_a_reply_that_is_a_list_of_text_needs_its_header(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Here it is.\nname: Ana", "line 1: 'Here it is.' belongs to no field"),
-        ("contact:\n  name: Ana", "line 1: unexpected field 'contact'; the fields are name, phone"),
+        ("Here it is.\nname: Ana", "line 1: 'Here it is.' belongs to no field; write only the answer"),
+        ("spouse:\n  name: Ana", "line 1: unexpected field 'spouse'; write only name, phone"),
     ],
 )
 def test_an_error_blames_the_line_that_is_wrong(text, message):
     with pytest.raises(ReplyError) as caught:
-        ReplyFormat(Contact).read(text)
+        ReplyFormat(Contact, allow_remarks=False).read(text)
     assert str(caught.value) == message
 
 

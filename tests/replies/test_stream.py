@@ -25,6 +25,7 @@ def run(reply, text, size):
     value = stream.finish("stop")
     for name in {event.field for event in events}:
         own = [event for event in events if event.field == name]
+        own = own[max((at + 1 for at, event in enumerate(own) if event.is_reset), default=0) :]
         final = value if not name else value[name] if isinstance(value, dict) else getattr(value, name)
         assert [event.is_last for event in own] == [False] * (len(own) - 1) + [True]
         if type(final) is str:
@@ -118,10 +119,9 @@ def test_text_that_a_validator_changes_waits_for_it():
     assert run(ReplyFormat(Shouted), "word: hello", 1).word == "HELLO"
 
 
-def test_text_sent_as_quoted_is_refused_if_the_quote_only_opened_it():
+def test_text_sent_as_quoted_is_withdrawn_if_the_quote_only_opened_it():
     text = 'a: "To be or not to be, that is the question," he said'
-    with pytest.raises(ReplyError, match="goes on after its closing quote"):
-        run(ReplyFormat(record({"a": str})), text, 1)
+    assert run(ReplyFormat(record({"a": str})), text, 1).a == text[3:]
 
 
 def test_plain_text_streams():

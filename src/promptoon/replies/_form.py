@@ -7,7 +7,7 @@ from typing import Any, Final, Literal, NamedTuple, get_args
 from promptoon.prompts import Fences
 from promptoon.replies.grammars import Syntax, grammar, text_grammar
 from promptoon.replies.layouts import Layout, json_example, json_layout, toon_example, toon_layout
-from promptoon.replies.reading import Placeholders, Reader, Reading, ReplyError
+from promptoon.replies.reading import Reader, Reading, ReplyError, Terms
 from promptoon.replies.streaming import ReplyStream
 from promptoon.shapes import describe
 
@@ -58,10 +58,17 @@ class Form:
         else:
             layout = toon_layout(self.shape, exact_counts=self._exact)
         self.instructions = layout.text
-        placeholders = Placeholders(layout.shown, layout.words)
-        self._reader = Reader(
-            self.shape, placeholders, self.is_text, self._as_json, style.counts == "ignore", style.max_size
+        terms = Terms(
+            max_size=style.max_size,
+            is_text=self.is_text,
+            is_json=self._as_json,
+            ignore_counts=style.counts == "ignore",
+            allow_remarks=style.allow_remarks,
+            enforced=style.enforced is not None,
+            placeholders=layout.shown,
+            words=layout.words,
         )
+        self._reader = Reader(self.shape, terms)
 
     def read(
         self,
@@ -71,14 +78,14 @@ class Form:
         earlier: ReplyError | None = None,
     ) -> Reading:
         """`fences` are the request's. `earlier` is the refusal that this reply was asked to mend."""
-        return self._reader.read(text, finish_reason, fences)
+        return self._reader.read(text, finish_reason, fences, earlier)
 
     def stream(self, fences: Fences | None = None, earlier: ReplyError | None = None) -> ReplyStream[Any]:
-        return ReplyStream(self._reader, fences)
+        return ReplyStream(self._reader, fences, earlier)
 
     def retry_request(self, error: ReplyError) -> str:
         """What to tell the model after a refusal."""
-        return f"Error: {error}\nReply again, whole, in the same format."
+        return self._reader.retry_request(error)
 
     def grammar(self, syntax: Syntax) -> str:
         check_option("syntax", syntax, get_args(Syntax))

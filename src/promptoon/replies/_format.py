@@ -22,6 +22,7 @@ class ReplyFormat(Generic[T]):
             `"exact"` asks for real counts. `"ignore"` is `"omit"`, but accepts a wrong number.
         output_format: What to ask for. Either is read.
         max_size: The longest reply that is read, in characters.
+        allow_remarks: Whether talk around the answer is set aside. If not, it is refused.
 
     Raises:
         TypeError: The type holds something that can't be written as text.
@@ -36,6 +37,7 @@ class ReplyFormat(Generic[T]):
         counts: Counts = ...,
         output_format: OutputFormat = ...,
         max_size: int = ...,
+        allow_remarks: bool = ...,
     ) -> None: ...
 
     @overload
@@ -47,6 +49,7 @@ class ReplyFormat(Generic[T]):
         counts: Counts = ...,
         output_format: OutputFormat = ...,
         max_size: int = ...,
+        allow_remarks: bool = ...,
     ) -> None: ...
 
     def __init__(
@@ -57,8 +60,9 @@ class ReplyFormat(Generic[T]):
         counts: Counts = "omit",
         output_format: OutputFormat = "toon",
         max_size: int = MAX_SIZE,
+        allow_remarks: bool = True,
     ) -> None:
-        self._form = form_for(type_, Style(counts, output_format, max_size=max_size))
+        self._form = form_for(type_, Style(counts, output_format, allow_remarks, max_size))
 
     @property
     def instructions(self) -> str:

@@ -5,10 +5,28 @@ from dataclasses import dataclass, field
 from typing import Any, Final
 
 from promptoon.prompts import Fences
-from promptoon.replies.reading import Node, Reader, Reading, ReplyError, validated
-from promptoon.shapes import Items, Record, Shape, is_kind, sole_branch
+from promptoon.replies.reading import (
+    OMITTED,
+    Array,
+    Node,
+    Reader,
+    Reading,
+    ReplyError,
+    Row,
+    Rows,
+    Table,
+    Token,
+    find_field,
+    item_record,
+    json_header,
+    validated,
+    written,
+)
+from promptoon.shapes import Field, Items, Record, Shape, is_kind, is_nullable, sole_branch
 
 _BLANK: Final = " \t\r\n"
+_PATIENCE: Final = 1000
+"""Text that is held back beyond this length is looked at ever more rarely, to keep the time linear."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +42,13 @@ class ReplyEvent:
     value: Any
     index: int | None = None
     is_last: bool = False
+    is_reset: bool = False
+    """What this field has sent is withdrawn, as when a lone `</think>` shows that it was thinking."""
+
+
+@dataclass(frozen=True)
+class _Whole:
+    data: object
 
 
 @dataclass(eq=False)
@@ -34,46 +59,81 @@ class Progress:
     shape: Shape
     path: tuple[str | int, ...]
     done: bool = False
-    items: int = 0
+    seen: int = 0
+    """How many of a list's items have come, its header and those left out included."""
+    header: Table | None = None
     offset: int = 0
     """The length of the text that has been offered, before entities are undone."""
-    sent: list[str] = field(default_factory=list)
+    sent: list[Any] = field(default_factory=list)
+    """The pieces of a text, or the data of each item, or of the one value."""
     held: list[str] = field(default_factory=list)
+    retry_at: int = 0
 
     def __post_init__(self) -> None:
         branch = sole_branch(self.shape)
         self.listed = branch if isinstance(branch, Items) else None
-        self.is_live = not (self.shape.altered or (branch and branch.altered))
+        self.is_live = not (self.shape.altered or self.shape.omittable or (branch and branch.altered))
         self.is_text = self.is_live and branch is not None and is_kind(branch, "text")
 
 
 class Events:
     def __init__(self, reader: Reader, fences: Fences | None) -> None:
-        self.binder = reader.binder(fences)
+        self._reader = reader
         self._fences = fences
         self._ready: list[ReplyEvent] = []
         self._record = reader.shape if isinstance(reader.shape, Record) else None
-        fields = self._record.fields if self._record else []
-        self._fields = {each: Progress(each.spellings[0], each.shape, each.path) for each in fields}
+        self._fields = {each: Progress(each.spellings[0], each.shape, each.path) for each in self._declared}
         self._whole = None if self._record else Progress("", reader.shape, ())
+
+    @property
+    def _declared(self) -> list[Field]:
+        return self._record.fields if self._record else []
 
     def take(self) -> list[ReplyEvent]:
         ready, self._ready = self._ready, []
         return ready
 
     def find(self, key: str | None) -> Progress | None:
-        """The field with this key, or the whole reply for no key, if it can be sent early."""
-        found = self._whole if key is None else None
-        if key is not None and self._record and (each := self._record.find(key)):
-            found = self._fields[each]
+        """The field with this key, or the whole answer for no key, if it can be sent early."""
+        finder = self._reader.finder
+        if key is None or finder.wraps(key):
+            sole = finder.sole_field
+            found = self._whole or (self._fields[sole] if sole else None)
+            found = found if key is None or (found and found.listed) else None
+        else:
+            each = find_field(self._record, key) if self._record else None
+            found = self._fields.get(each) if each else None
         return found if found and found.is_live and not found.done else None
+
+    def awaits_more(self, keys: list[str]) -> bool:
+        """Whether a field must still follow those with these keys."""
+        given = {find_field(self._record, key) for key in keys} if self._record else set()
+        may_lack = self._reader.terms.omitted_is_null
+        return any(
+            each.required and each not in given and not (may_lack and is_nullable(each.shape))
+            for each in self._declared
+        )
+
+    def _data(self, progress: Progress, node: Node) -> object:
+        binder = self._reader.binder(self._fences)
+        binder.absent = [
+            each for each, other in self._fields.items() if not other.done and other is not progress
+        ]
+        return binder.data(node, progress.shape, progress.path)
+
+    def is_plain_text(self, progress: Progress, line: str) -> bool:
+        """Whether a first line is sure to be text as it stands."""
+        try:
+            return isinstance(self._data(progress, Token(line, None)), str)
+        except ReplyError:
+            return False
 
     def text(self, progress: Progress, piece: str, start: int | None = None) -> None:
         """Offers text that begins at `start`. Whatever was offered before is skipped."""
         piece = piece if start is None else piece[progress.offset - start :]
         progress.offset += len(piece)
         progress.held.append(piece)
-        if not piece.strip(_BLANK):
+        if not piece.strip(_BLANK) or progress.offset < progress.retry_at:
             return
         # Blanks at the end may not be part of the value, and half an entity can't be undone yet.
         text = "".join(progress.held)
@@ -81,62 +141,103 @@ class Events:
         if self._fences:
             end = self._fences.settled(text[:end])
         progress.held = [text[end:]]
-        if end:
-            progress.sent.append(self.binder.restore(text[:end]))
-            self._ready.append(ReplyEvent(progress.name, progress.sent[-1]))
+        progress.retry_at = progress.offset + (len(text) - end) // _PATIENCE * (_PATIENCE // 2)
+        if end and (piece := self._restored(text[:end])):
+            progress.sent.append(piece)
+            self._ready.append(ReplyEvent(progress.name, piece))
+
+    def _restored(self, text: str) -> str:
+        return self._fences.restore(text) if self._fences else text
 
     def end_text(self, progress: Progress) -> None:
         """Closes unquoted text, all of which has been offered."""
-        progress.sent.append("".join(progress.held).rstrip(_BLANK))
+        progress.sent.append(self._restored("".join(progress.held).rstrip(_BLANK)))
         self._last(progress, progress.sent[-1])
 
     def end_list(self, progress: Progress) -> None:
         self._last(progress, "")
 
-    def item(self, progress: Progress, node: Node) -> None:
-        if not (shape := progress.listed and progress.listed.at(progress.items)):
+    def item(self, progress: Progress, node: Node, *, is_json: bool = False) -> None:
+        index, progress.seen = progress.seen, progress.seen + 1
+        if not progress.listed or not (shape := progress.listed.at(index)):
             raise ReplyError("too many values")
-        data = self.binder.item(node, shape, (*progress.path, progress.items), counted=False)
-        self._item(progress, validated(data, node, shape, ()))
+        binder, record = self._reader.binder(self._fences), item_record(progress.listed)
+        if not index:
+            binder.check_sole_item(Array(None, [node]))
+            if is_json and record and not record.positional and (header := json_header(node, record)):
+                progress.header = Table(None, header, "json")
+                return
+        node = Row(written(node), None, progress.header) if progress.header else node
+        data = binder.item(node, shape, (*progress.path, index), counted=False)
+        if data is not OMITTED:
+            self._item(progress, data, validated(data, node, shape, ()))
 
     def complete(self, progress: Progress, node: Node) -> None:
-        data = self.binder.data(node, progress.shape, progress.path)
+        data = self._data(progress, node)
         self._complete(progress, data, validated(data, node, progress.shape, ()))
 
+    def reset(self) -> None:
+        for progress in self._all():
+            self._withdraw(progress)
+
+    def _all(self) -> list[Progress]:
+        return [self._whole] if self._whole else list(self._fields.values())
+
+    def _withdraw(self, progress: Progress) -> None:
+        waiting = [event for event in self._ready if event.field == progress.name and not event.is_reset]
+        if len(progress.sent) + (progress.done and bool(progress.listed)) > len(waiting):
+            self._ready.append(ReplyEvent(progress.name, "", is_reset=True))
+        self._ready = [event for event in self._ready if event.field != progress.name or event.is_reset]
+        vars(progress).update(vars(Progress(progress.name, progress.shape, progress.path)))
+
     def finish(self, reading: Reading) -> None:
-        for progress in [self._whole] if self._whole else self._fields.values():
+        for progress in self._all():
             value, data = reading.value, reading.data
             if progress.name:
                 is_mapping = isinstance(value, Mapping)
                 value = value.get(progress.name) if is_mapping else getattr(value, progress.name, None)
                 for step in progress.path:
                     data = data.get(step) if isinstance(data, dict) else None
+            data = list(data) if isinstance(data, Rows) else data
+            if not _agrees(progress, data):
+                self._withdraw(progress)
             if not progress.done:
                 self._complete(progress, data if progress.is_live else None, value)
 
     def _complete(self, progress: Progress, data: Any, value: Any) -> None:
         if progress.listed and isinstance(data, list):
-            for item in data[progress.items :]:
-                shape = progress.listed.at(progress.items)
-                self._item(progress, shape.validate(item) if shape else item)
+            for item in data[len(progress.sent) :]:
+                shape = progress.listed.at(len(progress.sent))
+                self._item(progress, item, validated(item, Array(None), shape, ()) if shape else item)
             value = ""
         elif progress.listed and isinstance(value, list | tuple | set | frozenset):
-            for item in list(value)[progress.items :]:
-                self._item(progress, item)
+            for item in list(value):
+                self._item(progress, item, item)
             value = ""
         elif progress.is_text and isinstance(data, str):
-            sent = "".join(progress.sent)
-            if not data.startswith(sent):
-                raise ReplyError(
-                    "the text goes on after its closing quote; quote all of it", path=progress.name
-                )
-            value = data[len(sent) :]
+            if not data.startswith(sent := "".join(progress.sent)):
+                raise ReplyError("the text that was sent isn't the value")
+            progress.sent.append(value := data[len(sent) :])
+        else:
+            progress.sent = [_Whole(data)]
         self._last(progress, value)
 
-    def _item(self, progress: Progress, value: object) -> None:
-        self._ready.append(ReplyEvent(progress.name, value, progress.items))
-        progress.items += 1
+    def _item(self, progress: Progress, data: object, value: object) -> None:
+        self._ready.append(ReplyEvent(progress.name, value, len(progress.sent)))
+        progress.sent.append(data)
 
     def _last(self, progress: Progress, value: object) -> None:
         progress.done = True
         self._ready.append(ReplyEvent(progress.name, value, is_last=True))
+
+
+def _agrees(progress: Progress, data: object) -> bool:
+    """Whether what has been sent is the start of what the whole reply says."""
+    sent = progress.sent
+    if not (sent or progress.done) or (sent and isinstance(sent[0], _Whole)):
+        return not sent or sent[0].data == data
+    if progress.listed:
+        return isinstance(data, list) and (data if progress.done else data[: len(sent)]) == sent
+    return isinstance(data, str) and (
+        data == "".join(sent) if progress.done else data.startswith("".join(sent))
+    )

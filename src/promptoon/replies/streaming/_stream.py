@@ -1,12 +1,11 @@
 """Reads a reply that arrives in chunks."""
 
-from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from promptoon.prompts import Fences
-from promptoon.replies.reading import Envelope, Reader, Reading, ReplyError, indentation
+from promptoon.replies.reading import Reader, Reading, ReplyError
 from promptoon.replies.streaming._events import Events, ReplyEvent
-from promptoon.replies.streaming._watchers import JsonWatcher, ToonWatcher
+from promptoon.replies.streaming._gate import Gate
 
 T = TypeVar("T")
 
@@ -17,14 +16,14 @@ class ReplyStream(Generic[T]):
     Events are provisional: a reply can still be refused after some have been given.
     """
 
-    def __init__(self, reader: Reader, fences: Fences | None) -> None:
+    def __init__(self, reader: Reader, fences: Fences | None, earlier: ReplyError | None = None) -> None:
         self._reader = reader
         self._fences = fences
         self._events = Events(reader, fences)
-        self._envelope = Envelope(fenced=not reader.is_text)
-        self._watch: Callable[[str], None] | None = self._choose_watcher
-        self._start = ""
+        self._earlier = earlier
         self._chunks: list[str] = []
+        # Rows that are to be merged with an earlier reply's have no index until they are all there.
+        self._gate = None if earlier and earlier._to_mend else Gate(reader, self._events, self._chunks)
         self._size = 0
         self._reading: Reading | None = None
 
@@ -35,11 +34,8 @@ class ReplyStream(Generic[T]):
         self._size += len(chunk)
         self._reader.check_size(self._size)
         self._chunks.append(chunk)
-        try:
-            if self._watch:
-                self._watch(self._envelope.feed(chunk))
-        except ReplyError:
-            self._watch = None
+        if self._gate:
+            self._gate.feed(chunk)
         return self._events.take()
 
     def flush(self, finish_reason: str | None = None) -> list[ReplyEvent]:
@@ -54,26 +50,7 @@ class ReplyStream(Generic[T]):
 
     def _close(self, finish_reason: str | None) -> Reading:
         if not self._reading:
-            text = "".join(self._chunks)
-            reading = self._reader.read(text, finish_reason, self._fences)
-            try:
-                self._events.finish(reading)
-            except ReplyError as error:
-                error.reply = text
-                raise
+            reading = self._reader.read("".join(self._chunks), finish_reason, self._fences, self._earlier)
+            self._events.finish(reading)
             self._reading = reading
         return self._reading
-
-    def _choose_watcher(self, body: str) -> None:
-        body = self._start + body
-        opening = "".join(body[:200].split())[:2]
-        if self._reader.is_text and (whole := self._events.find(None)):
-            self._watch = lambda piece: self._events.text(whole, piece)
-        elif opening in ("", "[") and len(body) < 200:
-            self._start = body
-            return
-        elif opening.startswith(("{", "[{", '["', "[[")):
-            self._watch = JsonWatcher(self._events).feed
-        else:
-            self._watch = ToonWatcher(self._reader, self._events, indentation(body.lstrip("\r\n"))).feed
-        self._watch(body)

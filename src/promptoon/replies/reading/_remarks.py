@@ -1,0 +1,163 @@
+"""Judges the talk around an answer. It may be set aside only if it is prose that adds or changes no value."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Final
+
+from promptoon.replies.reading._errors import ReplyError, excerpt
+from promptoon.replies.reading._talk import (
+    AMENDMENT,
+    DISCLAIMER,
+    OFFER,
+    bare,
+    is_chat,
+    is_prose,
+    is_remark_label,
+    is_sentence,
+)
+from promptoon.replies.reading._thinking import MARK
+from promptoon.replies.reading.meaning._doubts import says_no_items
+from promptoon.replies.reading.meaning._forms import holds_text
+from promptoon.replies.reading.meaning._scalars import read_choice, read_scalar
+from promptoon.replies.reading.syntax._tokens import BULLET, parse_head
+from promptoon.shapes import Choice, Record, Scalar, Shape, branches, columns, leaves
+
+if TYPE_CHECKING:
+    from promptoon.replies.reading._answer import Finder
+
+_NUMBER: Final = re.compile(r"(?<![\w.])[0-9]+(?:\.[0-9]+)?")
+_PLACE_OR_COUNT: Final = re.compile(
+    r"\b(?:sentence|line|paragraph|page|section|step|all|these|found|extracted|listed|ISO|RFC)s?[ -][0-9]+"
+    r"|[0-9]+(?:st|nd|rd|th)\b|\b[0-9]+ (?:people|items|rows|records|entries|results|in total|total)\b"
+)
+_SENTENCE_BREAK: Final = re.compile(r"(?<=[.!?]) +")
+_BARE_DELIMITER: Final = re.compile(r"[^\s,],[^\s0-9\"”]|[^\s0-9],[0-9]|\S ?\| ?\S|\S\t\S")
+_LEFT_OPEN: Final = re.compile(r"^[\[\]{}](?![^\[\]]*\]\W*\w)|[\[{]$|^\W*(?:\.\.\.|…)")
+_RULE: Final = re.compile(r"[^\w\[\]{},|]*")
+
+
+class Ending(Enum):
+    """How an answer ended, from the surest way to the least sure."""
+
+    CLOSED = auto()
+    APART = auto()
+    """At a blank line."""
+    ADJACENT = auto()
+    OPEN = auto()
+    """After indented text or an empty list, to which the next words could belong."""
+    IN_TEXT = auto()
+    """At a line that could be more of the last text."""
+
+
+def check_talk(
+    finder: Finder, before: tuple[str, int], after: tuple[str, int], answer: str, ending: Ending
+) -> None:
+    """`before` and `after` come with the numbers of their first lines."""
+    for number, line in enumerate(before[0].split("\n"), before[1]):
+        if line.strip() and (_could_be_data(finder, line.strip(), True) or DISCLAIMER.search(line)):
+            raise _refusal(line, number)
+    numbers = set(_NUMBER.findall(answer)) if _NUMBER.search(after[0]) else set()
+    for number, line in enumerate(after[0].split("\n"), after[1]):
+        if not (line := line.strip()) or (_RULE.fullmatch(line) and ".." not in line and "…" not in line):
+            continue
+        if not _follows(finder, line, ending) or _could_be_data(finder, line, ending is not Ending.ADJACENT):
+            raise _refusal(line, number)
+        if _is_an_answer(finder, line) or _amends(finder, line, answer, numbers):
+            raise _refusal(line, number)
+        ending = Ending.APART
+
+
+def comment_could_be_data(finder: Finder, comment: str) -> bool:
+    words = comment.strip("/*# ")
+    has_value = _NUMBER.search(_PLACE_OR_COUNT.sub("", words)) or re.search(r"\bmore\b|\brest\b", words)
+    return bool(has_value or AMENDMENT.search(words) or _could_be_data(finder, words, True))
+
+
+def _refusal(line: str, number: int) -> ReplyError:
+    advice = "write the answer once, with every value inside it as in the layout, and nothing else"
+    return ReplyError(
+        f"{excerpt(line.strip())} is outside the answer but could be data; {advice}", line=number
+    )
+
+
+def _follows(finder: Finder, line: str, ending: Ending) -> bool:
+    """Whether a line is plainly enough talk to stand after an answer that ended in this way."""
+    head = parse_head(line)
+    is_labelled = bool(head and head.key and is_remark_label(head.key))
+    if ending is Ending.OPEN:
+        return is_chat(line) or is_labelled or says_no_items(line)
+    if ending is Ending.ADJACENT:
+        return is_chat(line) or is_labelled or (is_sentence(line) and finder.names.is_mentioned(line))
+    is_heading = line.startswith("#") or is_remark_label(line.rstrip(":*"))
+    return ending is not Ending.IN_TEXT and (is_prose(line) or is_labelled or is_heading)
+
+
+def _is_an_answer(finder: Finder, line: str) -> bool:
+    return finder.opens(line) or finder.start_within(line) is not None
+
+
+def _could_be_data(finder: Finder, line: str, is_apart: bool) -> bool:
+    """Whether a line gives a field a value, is a labelled value, or would fit as a row."""
+    if MARK.search(line) or _LEFT_OPEN.search(line):
+        return True
+    if re.search(rf"\b{finder.names.pattern}[*`\"']{{0,2}} ?[:=\uff1a][ *]*[^\s*]", line):
+        return True
+    head = parse_head(BULLET.sub("", line, count=1) if BULLET.match(line) else line)
+    if (
+        head
+        and head.key
+        and head.rest.strip(" *")
+        and head.key.count(" ") < 3
+        and not head.rest.startswith("//")
+    ):
+        is_remark = is_remark_label(head.key) or is_chat(f"{head.key}:")
+        if not (is_remark or (not head.key[0].islower() and is_sentence(head.rest) and line[-1] in ".!?")):
+            return True
+    if _BARE_DELIMITER.search(line):
+        return True
+    is_talk = is_apart and (line.rstrip("*").endswith(":") or (is_chat(line) and bare(line)[-1:] in ".!?"))
+    return "," in line and not is_talk and any(_fits(line, record) for record in finder.names.records)
+
+
+def _fits(line: str, record: Record) -> bool:
+    fields = list(leaves(columns(record) or []))
+    cells = [cell.strip() for cell in line.rstrip(".").split(",", len(fields))]
+    return len(cells) == len(fields) and all(map(_is_value, cells, (each.shape for each in fields)))
+
+
+def _is_value(cell: str, shape: Shape) -> bool:
+    for branch in branches(shape):
+        try:
+            if isinstance(branch, Choice):
+                read_choice(cell, False, branch)
+            elif isinstance(branch, Scalar):
+                read_scalar(cell, False, branch)
+        except ReplyError:
+            continue
+        return True
+    return False
+
+
+def _amends(finder: Finder, line: str, answer: str, numbers: set[str]) -> bool:
+    """Whether talk after an answer takes it back, or brings a value that the answer lacks."""
+    stated = rf"\b{finder.names.pattern}s? (?:is|was|are|to|of) [\"'*]*([A-Z0-9][\w-]*)"
+    choices = [each for each in finder.slot.shapes if isinstance(each, Choice)]
+    labels = [str(option.label) for each in choices for option in each.options]
+    counts_numbers = not finder.slot.items or not all(map(holds_text, finder.slot.items))
+    for sentence in _SENTENCE_BREAK.split(
+        bare(BULLET.sub("", line, count=1) if BULLET.match(line) else line)
+    ):
+        if OFFER.search(sentence):
+            continue
+        if AMENDMENT.search(sentence.lstrip("(")) or DISCLAIMER.search(sentence):
+            return True
+        if counts_numbers and not numbers.issuperset(_NUMBER.findall(_PLACE_OR_COUNT.sub("", sentence))):
+            return True
+        named = [each for each in labels if re.search(rf"\b{re.escape(each)}\b", sentence, re.IGNORECASE)]
+        if any(value not in answer for value in re.findall(stated, sentence)[:8]):
+            return True
+        if any(len(each) > 2 and each.casefold() not in answer.casefold() for each in named):
+            return True
+    return False

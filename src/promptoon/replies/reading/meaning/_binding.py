@@ -1,0 +1,440 @@
+"""Applies a shape to what a reply says, giving the data that Pydantic validates."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, Final
+
+from promptoon.replies.reading._errors import Path, ReplyError, excerpt, format_path
+from promptoon.replies.reading._talk import AMENDMENT
+from promptoon.replies.reading._terms import Terms
+from promptoon.replies.reading.meaning._doubts import (
+    check_placeholders,
+    doubt_of,
+    is_absent,
+    is_null_word,
+    says_no_items,
+    undress_alike,
+)
+from promptoon.replies.reading.meaning._forms import (
+    as_list,
+    by_position,
+    holds_text,
+    item_record,
+    keyed_rows,
+    mismatch,
+    open_row,
+    unglued,
+)
+from promptoon.replies.reading.meaning._plain import BLOCK, Rows, plain_reader
+from promptoon.replies.reading.meaning._scalars import plain_value, read_choice, read_scalar
+from promptoon.replies.reading.meaning._validation import validated
+from promptoon.replies.reading.syntax._json import parse_json
+from promptoon.replies.reading.syntax._nodes import (
+    Array,
+    Flat,
+    Node,
+    Object,
+    Row,
+    Table,
+    Text,
+    Token,
+    check_depth,
+    items_of,
+    size_of,
+    written,
+)
+from promptoon.replies.reading.syntax._rows import checks_its_order
+from promptoon.replies.reading.syntax._slots import find_field, name_pattern
+from promptoon.replies.reading.syntax._tokens import unquote
+from promptoon.shapes import (
+    Anything,
+    Choice,
+    Cycle,
+    Field,
+    Items,
+    Map,
+    Record,
+    Scalar,
+    Shape,
+    Union,
+    branches,
+    is_kind,
+    is_nullable,
+    is_primitive,
+    sole_branch,
+    type_words,
+)
+from promptoon.toon import QUOTED, QUOTED_BODY
+
+OMITTED: Final = object()
+"""Stands for an invalid value under `OnErrorOmit`."""
+
+_ANY: Final = Anything()
+_ANY_LIST: Final = Items(_ANY)
+_ANY_MAP: Final = Map(Scalar("text"), _ANY)
+_THOUSANDS: Final = re.compile(r"-?[1-9][0-9]{0,2},0[0-9]{2}(?:\.[0-9]+)?")
+_COMMENTED: Final = re.compile(rf'("{QUOTED_BODY}"|[^\s"]+) +((?:#|//).*)')
+
+
+@dataclass
+class Binder:
+    terms: Terms
+    restore: Callable[[str], str] = str
+    """Undoes the escaping of fenced input that the model copied."""
+    lazy: bool = False
+    """Whether a table near the top may be given as `Rows`."""
+    absent: list[Field] = field(default_factory=list)
+    """The fields left out of the records being read, which unquoted text may have swallowed."""
+    departures: list[tuple[int | None, str]] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
+    omissions: list[str] = field(default_factory=list)
+    _tried: dict[tuple[Node, Shape], tuple[object, bool, list[str]] | ReplyError] = field(
+        default_factory=dict
+    )
+    _choosing: int = 0
+
+    def data(self, node: Node, shape: Shape, path: Path) -> object:
+        try:
+            check_depth(len(path), node.line)
+            return self._data(node, shape, path)
+        except ReplyError as error:
+            if isinstance(node, Token) and (parts := _COMMENTED.fullmatch(node.raw)):
+                is_whole = parts[1] == "null" or parts[1][0] == '"' or not holds_text(shape)
+                if is_whole and not (AMENDMENT.search(parts[2]) or re.search("[0-9]", parts[2])):
+                    self.comments.append(parts[2])
+                    return self.data(Token(parts[1], node.line), shape, path)
+            error.line, error.path = error.line or node.line, error.path or format_path(path)
+            raise
+
+    def member(self, node: Node, shape: Shape, path: Path) -> object:
+        """The data of something inside a container, or OMITTED."""
+        if not shape.omittable:
+            return self.data(node, shape, path)
+        try:
+            validated(data := self.data(node, shape, path), node, shape, path)
+        except ReplyError as error:
+            self.omissions.append(f"left out {written(node)} ({error})")
+            return OMITTED
+        return data
+
+    def opened(self, node: Node, shape: Shape) -> Node:
+        """A node with whatever it holds as text read, if the shape may be a container."""
+        if isinstance(node, Row):
+            node, doubt = open_row(node, self.terms, self.comments)
+            self._doubt(doubt)
+        elif isinstance(node, Flat):
+            node = parse_json(node.raw, node.line, self.comments)
+        elif isinstance(node, Token) and node.raw.startswith(("[", "{")) and not is_primitive(shape):
+            raw = node.raw
+            try:
+                node = parse_json(raw, node.line, self.comments)
+            except ReplyError:
+                if "\n" in raw or not holds_text(shape):
+                    raise
+            self.departures += [(node.line, "a value in JSON or in brackets")] * (raw != "[]")
+        return keyed_rows(node) if isinstance(node, Table) and node.keyed else node
+
+    def _doubt(self, doubt: str) -> None:
+        if doubt and not self.terms.enforced:
+            raise ReplyError(doubt)
+
+    def _data(self, node: Node, shape: Shape, path: Path) -> object:
+        if isinstance(shape, Cycle):
+            return self._data(node, shape.target(), path)
+        if isinstance(shape, Scalar | Choice):
+            return self._primitive(node, shape)
+        node = self.opened(node, shape)
+        if isinstance(shape, Union):
+            return self._union(node, shape, path)
+        if isinstance(shape, Anything):
+            if isinstance(node, Token | Text):
+                return plain_value(*self._text(node, is_text=True))
+            shape = _ANY_MAP if isinstance(node, Object) else _ANY_LIST
+        elif isinstance(node, Token | Text):
+            node = self._unwrapped(node)
+        if isinstance(shape, Items):
+            listed = as_list(node, shape, path)
+            self.departures += [(node.line, "a list in another form")] * (listed is not node)
+            return self._items(listed, shape, path)
+        if isinstance(shape, Record) and isinstance(node, Array):
+            if shape.positional:
+                return self._items(node, Items(None, tuple(each.shape for each in shape.fields)), path)
+            is_row = any(isinstance(step, int) for step in path)
+            if node.is_json and (self.terms.rows or is_row or checks_its_order(shape)):
+                self._doubt(node.doubt)
+                self._check_count(node.count, len(node.items))
+                self.departures.append((node.line, "a record's values by position"))
+                node = by_position(node, shape)
+        if not isinstance(node, Object):
+            raise mismatch(node, shape)
+        self._check_count(node.count, len(node.entries))
+        return self._record(node, shape, path) if isinstance(shape, Record) else self._map(node, shape, path)
+
+    def _unwrapped(self, node: Token | Text) -> Node:
+        """The object or list that a string holds as JSON, where no string can stand."""
+        if isinstance(node, Token) and not QUOTED.fullmatch(node.raw):
+            return node
+        text = unquote(node.raw)[0] if isinstance(node, Token) else "\n".join(node.lines)
+        if not text.startswith(("[", "{")):
+            return node
+        self.departures.append((node.line, "JSON inside a string"))
+        return parse_json(text, node.line, self.comments)
+
+    def _check_count(self, declared: int | None, found: int) -> None:
+        if declared is not None and declared != found:
+            if not self.terms.ignore_counts:
+                raise ReplyError(
+                    f"the count is {declared} but {found} follow; write them all, and their count"
+                )
+            self.departures.append((None, f"a count of {declared} for {found}"))
+
+    def _text(self, node: Token | Text, *, is_text: bool) -> tuple[str, bool]:
+        text, quoted = unquote(node.raw) if isinstance(node, Token) else ("\n".join(node.lines), True)
+        check_placeholders(text, quoted, self.terms)
+        if is_text and not quoted:
+            self._doubt(doubt_of(text))
+        if self.absent and ":" in text and (not quoted or (isinstance(node, Text) and len(node.lines) > 1)):
+            names = name_pattern(self.absent)
+            glued = re.search(rf"(?:\b|(?=\w{{4}}))({names})[*\"']*:(?!//)", text.partition("```")[0])
+            self._doubt(
+                f"write {glued[1]} on a line of its own, or quote the text that holds it" if glued else ""
+            )
+        return self.restore(text), quoted
+
+    def _primitive(self, node: Node, shape: Scalar | Choice) -> object:
+        if isinstance(node, Object) and not node.entries and is_kind(shape, "null"):
+            node = node if node.is_json or node.count is not None else Token("None", node.line)
+        if not isinstance(node, Token | Text):
+            raise mismatch(node, shape)
+        text, quoted = self._text(node, is_text=is_kind(shape, "text"))
+        if isinstance(shape, Scalar):
+            value, plain = read_scalar(text, quoted, shape)
+        else:
+            value, plain = read_choice(text, quoted, shape)
+        if not plain or (not quoted and text.startswith('"')):
+            self.departures.append((node.line, f"{excerpt(text)} read as {type_words(shape)}"))
+        return value
+
+    def _items(self, node: Array | Table, shape: Items, path: Path) -> object:
+        size, counted = size_of(node), node.count is not None
+        if shape.item is None and size > len(shape.fixed):
+            raise ReplyError(f"write {len(shape.fixed)} values, not {size}")
+        data: list[object] | Rows | None = self._plain_rows(node, shape, path) if size > 2 else None
+        if data is None:
+            items = items_of(node)
+            if isinstance(node, Array) and any(map(holds_text, shape.members)):
+                self._doubt(node.doubt)
+                self.check_sole_item(node)
+                items = items if self.terms.enforced else undress_alike(items)
+            data = [
+                self.item(item, shape.at(index) or _ANY, (*path, index), counted=counted)
+                for index, item in enumerate(items)
+            ]
+            _check_thousands(items, data)
+            data = [each for each in data if each is not OMITTED]
+        self._check_count(node.count, size)
+        return data
+
+    def check_sole_item(self, node: Array) -> None:
+        if len(node.items) == 1 and node.count is None and isinstance(item := node.items[0], Token):
+            is_count = node.is_json and item.raw.isdigit()
+            if is_count or (item.raw != "null" and says_no_items(item.raw)):
+                self._doubt(
+                    f"write [] if there are no items, or else put {excerpt(item.raw)} in double quotes"
+                )
+
+    def item(self, item: Node, shape: Shape, path: Path, *, counted: bool) -> object:
+        if not counted and isinstance(item, Token) and item.raw in ("...", "…"):
+            raise ReplyError("'...' is a placeholder from the layout; write every item", line=item.line)
+        return self.member(item, shape, path)
+
+    def _plain_rows(self, node: Array | Table, shape: Items, path: Path) -> list[object] | Rows | None:
+        """A fast path for a table of flat records. Rows with anything unusual take the general one."""
+        record = item_record(shape)
+        if not record or not shape.item or shape.item.omittable or self._choosing or record.unlisted:
+            return None
+        raws: Sequence[str]
+        if isinstance(node, Table):
+            if any(group for _, group in node.fields) or node.delimiter not in ",|":
+                return None
+            style = "pipes" if (node.style, node.delimiter) == ("toon", "|") else node.style
+            reader, raws = plain_reader(record, style, tuple(name for name, _ in node.fields)), node.rows
+        else:
+            raws = [item.raw if isinstance(item, Flat) else "" for item in node.items]
+            reader = plain_reader(record, "json" if raws[0].startswith("[") else "object")
+        if not reader:
+            return None
+        rows = Rows(reader.keys)
+        for start in range(0, len(raws), BLOCK):
+            matches = list(map(reader.match, raws[start : start + BLOCK]))
+            if not start:
+                matches[0] = None  # The general path knows a numbered or bulleted table by its first row.
+            others = []
+            for index in [index for index, match in enumerate(matches) if not match]:
+                item = node.row(start + index) if isinstance(node, Table) else node.items[start + index]
+                others.append((index, self.item(item, shape.item, (*path, start + index), counted=False)))
+            rows.blocks.append((reader.columns(list(filter(None, matches))), others))
+        return rows if self.lazy and len(path) < 2 else list(rows)
+
+    def _record(self, node: Object, shape: Record, path: Path) -> dict[Any, object]:
+        entries = node.entries
+        if not node.is_json and len(entries) < len(shape.fields):
+            entries = unglued(node, shape)
+        json_keys = _json_keys(node, shape)
+        fields = [find_field(shape, key, json_keys) for key, _ in entries]
+        given = set(fields)
+        absent = [each for each in shape.fields if each not in given]
+        data: dict[Any, Any] = {}
+        seen: set[Field | str] = set()
+        outer, self.absent = self.absent, [] if node.is_json else [*self.absent, *absent]
+        try:
+            for (key, _), found, value in zip(entries, fields, self._values(entries), strict=True):
+                if found is None and shape.extra is None:
+                    known = ", ".join(each.key for each in shape.fields)
+                    cause = f"unexpected field {excerpt(key)}; write only {known}"
+                    raise ReplyError(cause, line=value.line)
+                if (found or key) in seen:
+                    raise ReplyError(
+                        f"the field {excerpt(key)} is given twice; write it once", line=value.line
+                    )
+                seen.add(found or key)
+                bound = self.member(value, found.shape if found else shape.extra or _ANY, (*path, key))
+                if bound is not OMITTED:
+                    _put(data, found.path if found else (key,), bound)
+        finally:
+            self.absent = outer
+        missing = [each for each in absent if each.required]
+        if self.terms.omitted_is_null:
+            for each in filter(lambda each: is_nullable(each.shape), missing):
+                _put(data, each.path, None)
+            missing = [each for each in missing if not is_nullable(each.shape)]
+        if missing and not shape.lenient:
+            raise ReplyError(f"missing {', '.join(each.key for each in missing)}; write every field")
+        return data
+
+    def _values(self, entries: list[tuple[str, Node]]) -> list[Node]:
+        values = [value for _, value in entries]
+        return values if self.terms.enforced else undress_alike(values)
+
+    def _map(self, node: Object, shape: Shape, path: Path) -> dict[object, object]:
+        assert isinstance(shape, Map)
+        data: dict[object, object] = {}
+        key_is_text = is_kind(shape.key, "text")
+        for (key, _), value in zip(node.entries, self._values(node.entries), strict=True):
+            name = Text([key], value.line) if key_is_text or key.startswith('"') else Token(key, value.line)
+            typed = self.member(name, shape.key, path)
+            if typed in data:
+                raise ReplyError(f"the key {excerpt(key)} is given twice; write it once", line=value.line)
+            if typed is not OMITTED:
+                data[typed] = self.member(value, shape.value, (*path, key))
+        if not key_is_text or shape.key.altered:
+            keys = {validated(key, node, shape.key, path) for key in data}
+            if len(keys) < len(data):
+                raise ReplyError("two keys mean the same; write each once")
+        return {key: value for key, value in data.items() if value is not OMITTED}
+
+    def _union(self, node: Node, shape: Union, path: Path) -> object:
+        nullable = is_nullable(shape)
+        if isinstance(node, Token) and nullable:
+            if node.raw in ("", "null", "<null>"):
+                self.departures += [(node.line, f"{node.raw!r} read as null")] * (node.raw != "null")
+                return None
+            if holds_text(shape) and is_absent(node.raw):
+                self._doubt(
+                    f"write null if there is no value, or else put {excerpt(node.raw)} in double quotes"
+                )
+                if is_null_word(node.raw):
+                    return None
+        choosing = sole_branch(shape) is None
+        tried = [self._try(node, branch, path, choosing) for branch in self._candidates(node, shape)]
+        fits = [each for each in tried if isinstance(each, tuple)]
+        if not fits:
+            if nullable and _says_null(node, shape):
+                self.departures.append((node.line, f"{written(node)} read as null"))
+                return None
+            errors = [each for each in tried if isinstance(each, ReplyError)]
+            if not choosing or len(errors) == 1 or (isinstance(node, Token) and holds_text(shape)):
+                raise next((error for error in errors if "quote" in error.cause), errors[0])
+            deepest = max(errors, key=lambda error: len(error.path))
+            raise deepest if isinstance(node, Object | Array | Table) else mismatch(node, shape)
+        data, plain, omissions = next((each for each in fits if each[1]), fits[0])
+        if not plain:
+            if any(each[0] != data for each in fits):
+                raise ReplyError(
+                    f"this could be more than one of {type_words(shape)}; follow the layout exactly"
+                )
+            self.departures.append((node.line, f"a loosely written value read as {type_words(shape)}"))
+        self.omissions += omissions
+        return data
+
+    def _candidates(self, node: Node, shape: Union) -> list[Shape]:
+        """The branches worth trying, most specific first and null last."""
+        found = sorted(branches(shape), key=lambda each: is_kind(each, "null") - is_kind(each, "integer"))
+        if isinstance(node, Token) and holds_text(shape):
+            return [each for each in found if not isinstance(each, Items)]
+        if isinstance(node, Token) and any(isinstance(each, Items) for each in found):
+            return [each for each in found if not is_kind(each, "null")]
+        if isinstance(node, Object) and node.entries:
+            return [each for each in found if self._tags_fit(node, each)] or found
+        return found
+
+    def _tags_fit(self, node: Object, shape: Shape) -> bool:
+        if not isinstance(shape, Record):
+            return isinstance(shape, Map | Anything)
+        keys = _json_keys(node, shape)
+        tags = [
+            (value, found.shape) for key, value in node.entries if (found := find_field(shape, key, keys))
+        ]
+        choices = (tag for tag in tags if isinstance(tag[1], Choice) and not tag[1].omittable)
+        return all(isinstance(self._try(*tag, (), False), tuple) for tag in choices)
+
+    def _try(
+        self, node: Node, shape: Shape, path: Path, choosing: bool
+    ) -> tuple[object, bool, list[str]] | ReplyError:
+        """The data, whether it was written plainly, and its omissions. Remembered, for nested unions."""
+        if (outcome := self._tried.get((node, shape))) is None:
+            departures, omissions = len(self.departures), len(self.omissions)
+            self._choosing += choosing
+            try:
+                data = self.data(node, shape, path)
+                # Left to itself, Pydantic could fall back to a branch that drops some of the fields.
+                if choosing and (isinstance(shape, Record) or not shape.altered):
+                    value = validated(data, node, shape, path)
+                    data = value if isinstance(shape, Scalar) else data
+                left_out = self.omissions[omissions:]
+                outcome = data, len(self.departures) == departures and not left_out, left_out
+            except ReplyError as error:
+                outcome = error
+            self._choosing -= choosing
+            del self.departures[departures:], self.omissions[omissions:]
+            if self._choosing and not isinstance(node, Token | Text):
+                self._tried[node, shape] = outcome
+        return outcome
+
+
+def _json_keys(node: Object, shape: Record) -> set[str]:
+    return {key for key, _ in node.entries} if node.is_json and shape.unlisted else set()
+
+
+def _says_null(node: Node, shape: Union) -> bool:
+    """Whether a word that is no value of the type says that there is none. For a list it could mean empty."""
+    if not isinstance(node, Token | Text) or any(isinstance(each, Items) for each in branches(shape)):
+        return False
+    text = node.raw.strip('"') if isinstance(node, Token) else node.lines[0]
+    return is_absent(text) and not re.search("[0-9]|#|//", text)
+
+
+def _put(data: dict[Any, Any], path: Path, value: object) -> None:
+    for step in path[:-1]:
+        data = data.setdefault(step, {})
+    data[path[-1]] = value
+
+
+def _check_thousands(items: list[Node], data: list[object]) -> None:
+    for (one, other), value in zip(pairwise(items), data[1:], strict=True):
+        if isinstance(value, str) or not (isinstance(one, Token) and isinstance(other, Token)):
+            continue
+        if one.line == other.line and _THOUSANDS.fullmatch(pair := f"{one.raw},{other.raw}"):
+            raise ReplyError(f"{pair} could be one number or two; write no commas in a number")

@@ -1,0 +1,124 @@
+"""Unquoted text that may not be meant as it stands: a placeholder, decoration, a comment, a word for null."""
+
+import re
+from typing import Final
+
+from promptoon.replies.reading._errors import ReplyError, excerpt
+from promptoon.replies.reading._terms import Terms
+from promptoon.replies.reading.syntax._nodes import Node, Text, Token
+
+NOTHING: Final = ("null", "none", "n/a", "nil", "empty")
+"""In any letter case, words that could be a list's only item or mean that it has none."""
+_DENIED: Final = (
+    "applicable",
+    "available",
+    "found",
+    "given",
+    "known",
+    "listed",
+    "mentioned",
+    "provided",
+    "specified",
+    "stated",
+)
+ABSENT: Final = (
+    *NOTHING,
+    *("na", "n.a", "nan", "undefined", "unknown", "unspecified", "unavailable", "missing", "nothing", "tbd"),
+    *("no data", "no value", "no information", "-", "--", "\N{EN DASH}", "—", "?", "~"),
+    *(f"{denial} {word}" for denial in ("not", "none") for word in _DENIED),
+)
+_NULL_WORDS: Final = ("null", "none", "n/a", "nil")
+_EXPLAINED: Final = re.compile(r" *(?:\(|#|//|[,;] | [-\u2013—] )| in the ")
+_NO_ITEMS: Final = re.compile(
+    r"\(.*\)|(?:no|none|nothing|there (?:are|is|were) no)\b.*\b(?:found|mentioned|listed|given|provided|"
+    r"present|available|identified|specified|named|detected|in the \w+)\b.*"
+    r"|there (?:are|is|were) no.*|no items",
+    re.IGNORECASE,
+)
+# A name or a phrase in angle brackets. A tag such as <br> or an address such as <a@b.org> is neither.
+_FILLED_IN: Final = re.compile(r"<(?=[^<>=/@\n]{3,}>\Z)(?:[A-Z][a-z]|\w+ \w)")
+DRESS: Final = "'*`“\u2018"
+_DRESSED: Final = re.compile(
+    r"'((?:[^']|\b'\b)*)'|\*\*([^*]+)\*\*|\*(\w(?:[^*]*[\w.])?)\*|`(?=.*\w\w)([^`]+)`|“([^“”]+)”"
+    r"|\u2018([^\u2018]+)\u2019"
+)
+_REMARK_WORD: Final = (
+    r"\b(?:from|not?|assum|infer|guess|mention|stated|provided|given|default|approx|unknown|text|based|"
+    r"optional|note|per\b|as\b|the\b)"
+)
+_COMMENT: Final = re.compile(
+    rf"\S  +(?:#|//) ?[^\W\d]{{2}}| (?:#|//) (?=.{{0,80}}?{_REMARK_WORD})", re.IGNORECASE
+)
+_LEFT_OVER: Final = re.compile(r"[a-z]{2},")
+
+
+def is_absent(text: str) -> bool:
+    """Whether a text only says that there is no value."""
+    words = text[:200].lower().lstrip("([<*_`'")
+    return _EXPLAINED.split(words, maxsplit=1)[0].rstrip(")]>*_`'.") in ABSENT
+
+
+def is_null_word(text: str) -> bool:
+    return text.lower() in _NULL_WORDS
+
+
+def says_no_items(text: str) -> bool:
+    return is_absent(text) or (len(text) < 200 and _NO_ITEMS.fullmatch(text) is not None)
+
+
+def doubt_of(text: str) -> str:
+    """Why unquoted text may hold more than its value, if it may."""
+    if text[:1] in DRESS and _DRESSED.fullmatch(text):
+        return f"drop the marks around {excerpt(text)}, or put it in double quotes if they belong to it"
+    if ("#" in text or "//" in text) and _COMMENT.search(text):
+        return f"drop the comment in {excerpt(text)}, or put the whole value in double quotes"
+    if _LEFT_OVER.fullmatch(text[-3:]):
+        return f"drop the comma after {excerpt(text[:-1])}, or put the whole value in double quotes"
+    return ""
+
+
+def needs_quotes(text: str) -> bool:
+    """Whether text that TOON would leave bare is only sure to be read back if it is quoted."""
+    return bool(doubt_of(text)) or says_no_items(text) or any(mark in text for mark in "\uff0c、\uff1b;|(")
+
+
+def undress_alike(nodes: list[Node]) -> list[Node]:
+    """Takes off marks that stand around two or more texts and leave none out, since those are a style."""
+    words = [each for each in nodes if isinstance(each, Token) and each.raw[:1] in DRESS and each.raw]
+    if len(words) < 2:
+        return nodes
+    marks = {each: _DRESSED.fullmatch(each.raw) for each in words}
+    others = (each.raw for each in nodes if isinstance(each, Token) and each not in marks)
+    kinds = {match and match.lastindex for match in marks.values()}
+    if len(kinds) > 1 or any(
+        raw[:1].isalpha() and raw.lower() not in ("true", "false", *NOTHING) for raw in others
+    ):
+        return nodes
+    inner = {each: match[match.lastindex or 0] for each, match in marks.items() if match}
+    if any("\\" in text or is_absent(text) for text in inner.values()):
+        return nodes
+    return [
+        Text([inner[each]], each.line) if isinstance(each, Token) and each in inner else each
+        for each in nodes
+    ]
+
+
+def filled_in(cell: str, column: str, terms: Terms) -> str:
+    """The value in a cell such as `<kind: album>`, or else the cell."""
+    value = cell.removeprefix(f"<{column}: ").removesuffix(">")
+    if cell != f"<{column}: {value}>" or cell in terms.placeholders:
+        return cell
+    return f"<{value}>" if value in terms.words else value
+
+
+def check_placeholders(text: str, quoted: bool, terms: Terms) -> None:
+    lines = map(str.strip, text.split("\n")) if "<" in text else ()
+    for copied in sorted(terms.placeholders.intersection(lines)):
+        if f"</{copied[1:]}" not in text:  # With its closing tag it is markup.
+            raise ReplyError(f"{copied} is a placeholder from the layout; write the real value")
+    if quoted or text[:1] + text[-1:] not in ("<>", "[]", "{}"):
+        return
+    if text[1:-1] in terms.words:
+        raise ReplyError(f"{text} is a placeholder; write the real value")
+    if _FILLED_IN.match(text):
+        raise ReplyError(f"drop the < > around {excerpt(text)}, or put it in quotes if they belong to it")

@@ -1,0 +1,193 @@
+"""The forms that a list or a record may come in, each brought to one."""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from promptoon.replies.reading._errors import Path, ReplyError, excerpt
+from promptoon.replies.reading._terms import Terms
+from promptoon.replies.reading.meaning._doubts import filled_in, is_absent, says_no_items
+from promptoon.replies.reading.meaning._scalars import wanted
+from promptoon.replies.reading.syntax._json import parse_json
+from promptoon.replies.reading.syntax._nodes import (
+    Array,
+    Flat,
+    Node,
+    Object,
+    Row,
+    Table,
+    Text,
+    Token,
+    written,
+)
+from promptoon.replies.reading.syntax._rows import (
+    NUMBER_COLUMN,
+    declared_fields,
+    header_row,
+    leaf_names,
+    row_cells,
+)
+from promptoon.replies.reading.syntax._slots import declares, find_field, name_pattern
+from promptoon.replies.reading.syntax._tokens import check_free_key, parse_cells, unquote
+from promptoon.shapes import Items, Record, Shape, branches, columns, is_kind, is_primitive, sole_branch
+from promptoon.toon import QUOTED, Fields, find_unquoted
+
+_MARKED_ROW: Final = re.compile(r"(?:[-*•]|[0-9]{1,6}\.) ")
+
+
+def holds_text(shape: Shape) -> bool:
+    return any(is_kind(branch, "text") for branch in branches(shape))
+
+
+def item_record(shape: Items) -> Record | None:
+    item = sole_branch(shape.item) if shape.item and not shape.fixed else None
+    return item if isinstance(item, Record) else None
+
+
+def as_list(node: Node, shape: Items, path: Path) -> Array | Table:
+    record = item_record(shape)
+    if isinstance(node, Array):
+        return _under_its_header(node, record) if record and not record.positional else node
+    if isinstance(node, Table) and not node.keyed:
+        return node
+    if isinstance(node, Object) and node.count is None:
+        if path and not node.entries:
+            return Array(node.line)
+        if record and node.entries and declares(record, node.entries[0][0]):
+            return _repeated(node)
+    if isinstance(node, Token) and all(map(is_primitive, shape.members)):
+        if not node.raw.strip('"') or says_no_items(node.raw.strip('"')):
+            raise ReplyError(
+                f"write [] for an empty list, or else [N]: and its items, not {excerpt(node.raw)}"
+            )
+        # With no key before it, any sentence would pass for a list of text.
+        if not path and any(map(holds_text, shape.members)):
+            raise ReplyError(f"write a list that starts with [N]:, not {excerpt(node.raw)}")
+        if QUOTED.fullmatch(node.raw) and "," in node.raw:
+            raise ReplyError(f"{excerpt(node.raw)} could be one item or several; write [N] after the key")
+        return parse_cells(node.raw, ",", None, node.line)
+    raise mismatch(node, shape)
+
+
+def mismatch(node: Node, shape: Shape) -> ReplyError:
+    if isinstance(node, Token | Text):
+        return wanted(shape, excerpt(node.raw if isinstance(node, Token) else "\n".join(node.lines)))
+    return wanted(
+        shape, "a list" if not isinstance(node, Object) else "fields" if node.entries else "nothing"
+    )
+
+
+def _repeated(node: Object) -> Array:
+    """Records whose fields follow one another with no dashes, each in the same order."""
+    keys = [key for key, _ in node.entries]
+    size = keys.index(keys[0], 1) if keys.count(keys[0]) > 1 else len(keys)
+    if keys != keys[:size] * (len(keys) // size) or (node.is_json and size < len(keys)):
+        raise ReplyError("write a list here, with each item on its own")
+    groups = (node.entries[start : start + size] for start in range(0, len(keys), size))
+    return Array(node.line, [Object(group[0][1].line, group, is_json=node.is_json) for group in groups])
+
+
+def json_header(first: Node, record: Record) -> Fields | None:
+    """The columns, if the first of some JSON rows names them."""
+    if isinstance(first, Flat) and first.raw[0] == "[" and re.search(name_pattern(record.fields), first.raw):
+        try:
+            first = parse_json(first.raw, first.line, [])
+        except ReplyError:
+            return None
+    if not isinstance(first, Array) or not first.is_json or not first.items:
+        return None
+    names = [each.lines[0] if isinstance(each, Text) else written(each) for each in first.items]
+    header = header_row(names, record)
+    if not header and any(name == each.key for name, each in zip(names, record.fields, strict=False)):
+        raise ReplyError(f"{excerpt(written(first))} could be a header or a row; write no header")
+    return header
+
+
+def _under_its_header(node: Array, record: Record) -> Array | Table:
+    if not node.items or not (header := json_header(node.items[0], record)):
+        return node
+    return Table(node.line, header, "json", rows=list(map(written, node.items[1:])), count=node.count)
+
+
+def by_position(node: Array, record: Record) -> Object:
+    """A record from its values in declared order, with those of its inner records nested or not."""
+    fields: Fields = [(each.key, None) for each in record.fields]
+    if len(node.items) != len(fields) and (header := columns(record)):
+        flat = declared_fields(header)
+        fields = flat if len(node.items) == len([*leaf_names(flat)]) else fields
+    return _named(fields, node.items, node.line)
+
+
+def _named(fields: Fields, values: list[Node], line: int | None) -> Object:
+    names = list(leaf_names(fields))
+    if len(values) != len(names):
+        advice = "; write null for a value that is missing" * (len(values) < len(names))
+        raise ReplyError(f"write {len(names)} values ({','.join(names)}), not {len(values)}{advice}")
+    return _grouped(fields, iter(values), line)
+
+
+def _grouped(fields: Fields, values: Iterator[Node], line: int | None) -> Object:
+    entries = [(name, _grouped(group, values, line) if group else next(values)) for name, group in fields]
+    return Object(line, entries)
+
+
+def open_row(row: Row, terms: Terms, comments: list[str]) -> tuple[Node, str]:
+    """The record that a row stands for, and any doubt about it."""
+    table, text = row.table, row.raw
+    if table.style == "json":
+        node = parse_json(text, row.line, comments)
+        return _named(table.fields, node.items, row.line) if isinstance(node, Array) else node, ""
+    doubt = ""
+    if table.style == "toon" and not table.keyed and text.startswith("- "):
+        text = text[2:]
+    elif table.count is None and table.style != "boxed" and _is_marked(row):
+        doubt = f"write the row {excerpt(text)} with no mark before it, or quote its first value"
+    names = list(leaf_names(table.fields))
+    values, cut = row_cells(text, table, names)
+    if "<" in text:
+        values = [filled_in(value, name, terms) for value, name in zip(values, names, strict=True)]
+    if (
+        table.count is None
+        and len(table.rows) == 1
+        and all(each != "null" and is_absent(each) for each in values)
+    ):
+        doubt = f"if there are no rows, write only the header, not {excerpt(text)}"
+    node = _named(table.fields, [Token(value, row.line) for value in values], row.line)
+    if table.style == "boxed" and names[0] == NUMBER_COLUMN and values[0].isdigit():
+        del node.entries[0]
+    return node, doubt or cut
+
+
+def _is_marked(row: Row) -> bool:
+    """Whether a row has a bullet or a number before it, as its table's first and last rows have."""
+    rows = row.table.rows
+    marked = all(_MARKED_ROW.match(each) for each in (row.raw, rows[0], rows[-1]))
+    return marked and (not row.raw[0].isdigit() or rows[0].startswith("1."))
+
+
+def keyed_rows(table: Table) -> Object:
+    entries: list[tuple[str, Node]] = []
+    for row, line in zip(table.rows, table.row_lines, strict=True):
+        if (colon := find_unquoted(row, ":")) < 0:
+            raise ReplyError(f"write a key and a colon before {excerpt(row)}", line=line)
+        check_free_key(row, line)
+        entries.append((unquote(row[:colon].rstrip(" "))[0], Row(row[colon + 1 :].lstrip(" "), line, table)))
+    return Object(table.line, entries, len(entries) if table.count is None else table.count)
+
+
+def unglued(node: Object, record: Record) -> list[tuple[str, Node]]:
+    """The entries, with a required field cut loose that is found only at the end of another's line."""
+    given = {find_field(record, key) for key, _ in node.entries}
+    absent = [each for each in record.fields if each not in given]
+    if not any(each.required for each in absent):
+        return node.entries
+    joint = re.compile(rf"(?:[,;]| \|) +({name_pattern(absent)}): +")
+    entries: list[tuple[str, Node]] = []
+    for key, value in node.entries:
+        parts = joint.split(value.raw, len(absent)) if isinstance(value, Token) else []
+        if len(parts) < 3 or parts[0].startswith(("[", "{")):
+            entries.append((key, value))
+        else:
+            pairs = zip([key, *parts[1::2]], parts[::2], strict=True)
+            entries += [(name, Token(raw.strip(" "), value.line)) for name, raw in pairs]
+    return entries

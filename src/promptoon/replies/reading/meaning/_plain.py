@@ -1,0 +1,144 @@
+"""Fast paths: one pattern reads a plainly written record, and a table is converted a column at a time.
+
+A pattern takes only what the general path would read alike, and leaves the rest to it.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache
+from itertools import repeat
+from typing import Any, Final
+
+from promptoon.replies.reading.meaning._doubts import ABSENT, DRESS
+from promptoon.replies.reading.syntax._slots import find_field
+from promptoon.shapes import Choice, Record, Scalar, Shape, is_nullable, sole_branch
+
+Converter = Callable[[Sequence[str]], Sequence[Any]]
+
+_UNUSUAL: Final = r'"\\<&\x00-\x1f\ud800-\udfff'
+_STRING: Final = f'"[^{_UNUSUAL}]*"'
+_INTEGER: Final = r"-?(?:0|[1-9][0-9]{0,17})"
+_NUMBER: Final = _INTEGER + r"(?:\.[0-9]{1,20})?"
+_DATE: Final = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_NOT_ABSENT: Final = rf"(?!(?i:{'|'.join(map(re.escape, ABSENT))})(?!\w))"
+_LABEL: Final = re.compile(r"(?!(?:null|true|false)$)[^\W\d](?:[\w -]*\w)?")
+_LITERALS: Final[dict[str, tuple[str, Callable[[str], Any]]]] = {
+    "integer": (_INTEGER, int),
+    "number": (_NUMBER, float),
+    "decimal": (_NUMBER, Decimal),
+    "boolean": ("true|false", "true".__eq__),
+}
+_MOMENTS: Final = {"date": _DATE, "datetime": _DATE + r"T[0-9:.+Z-]+"}
+BLOCK: Final = 512
+
+
+def _bare_text(ends: str) -> str:
+    """Text with no decoration, comment, label or bracket, up to one of the characters `ends`."""
+    ordinary = rf"[^{_UNUSUAL}{ends}:#/(\[◁]*"
+    start = rf"(?![-. …{{|>_{DRESS}{ends}]|null\b)(?=[^{_UNUSUAL}])"
+    return rf"{start}{ordinary}(?:(?::(?! )|(?<! )[#/]|/(?!/)|\({ordinary}\)){ordinary})*(?<![ ,])"
+
+
+def _cell(shape: Shape, ends: str | None) -> tuple[str, Converter] | None:
+    """The pattern of a plain value, and what converts a column of them. In JSON `ends` is None."""
+    branch, nullable = sole_branch(shape), is_nullable(shape)
+    convert: Callable[[str], Any] | None = None
+    if shape.omittable or not isinstance(branch, Scalar | Choice):
+        return None
+    if isinstance(branch, Scalar) and branch.kind in _LITERALS:
+        pattern, convert = _LITERALS[branch.kind]
+    elif isinstance(branch, Scalar) and branch.kind == "text":
+        pattern = _STRING + (f"|{_NOT_ABSENT * nullable}{_bare_text(ends)}" if ends is not None else "")
+    else:
+        if isinstance(branch, Choice):
+            values = {
+                str(each.label): each.value for each in branch.options if each.label == each.spellings[0]
+            }
+            labels = [each.label for each in branch.options if isinstance(each.label, str)]
+            words = "|".join(re.escape(each) for each in labels if each in values and _LABEL.fullmatch(each))
+            convert = lambda cell: values[cell.strip('"')]  # noqa: E731
+        elif not (words := _MOMENTS.get(branch.kind, "")):
+            return None
+        words = words or "(?!)"
+        pattern = f'"(?:{words})"' + (f"|{words}" if ends is not None else "")
+
+    def column(cells: Sequence[str]) -> Sequence[Any]:
+        if nullable:
+            read = convert or _unquoted
+            return [None if cell == "null" else read(cell) for cell in cells]
+        if convert:
+            return list(map(convert, cells))
+        return list(map(str.strip, cells, repeat('"'))) if '"' in "".join(cells) else cells
+
+    return f"({pattern}{'|null' * nullable})", column
+
+
+def _unquoted(cell: str) -> str:
+    return cell.strip('"')
+
+
+@dataclass(frozen=True)
+class PlainReader:
+    keys: list[str]
+    match: Callable[[str], re.Match[str] | None]
+    converters: list[Converter]
+
+    def columns(self, matches: list[re.Match[str]]) -> list[Sequence[Any]]:
+        cells = zip(*map(re.Match.groups, matches), strict=True)
+        return [convert(column) for convert, column in zip(self.converters, cells, strict=False)]
+
+    def record(self, text: str) -> dict[str, Any] | None:
+        if not (match := self.match(text)):
+            return None
+        cells = zip(self.keys, self.converters, match.groups(), strict=True)
+        return {key: convert((cell,))[0] for key, convert, cell in cells}
+
+
+@lru_cache(maxsize=512)
+def plain_reader(record: Record, style: str, names: tuple[str, ...] | None = None) -> PlainReader | None:
+    """For a record with these keys, or all of its own. `style` is `lines`, `object`, or a table's."""
+    names = tuple(each.key for each in record.fields) if names is None else names
+    fields = [each for name in names if (each := find_field(record, name)) and len(each.path) == 1]
+    if (
+        not names
+        or len(set(fields)) < len(names)
+        or not {*fields} >= {f for f in record.fields if f.required}
+    ):
+        return None
+    ends = {"lines": "", "toon": ",", "csv": ",", "pipes": "|", "boxed": "|"}.get(style)
+    found = [cell for each in fields if (cell := _cell(each.shape, ends))]
+    if len(found) < len(names) or (style in ("lines", "object") and not all(map(str.isidentifier, names))):
+        return None
+    cells = [pattern for pattern, _ in found]
+    if style == "lines":
+        pattern = "\n".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True)) + "\n?"
+    elif style == "object":
+        pairs = (rf'\s*"{name}":\s*{cell}\s*' for name, cell in zip(names, cells, strict=True))
+        pattern = rf"\{{{','.join(pairs)}\}}\n?"
+    elif style == "json":
+        pattern = r"\[\s*" + r",\s*".join(cells) + r"\s*\]"
+    elif ends == "|":
+        pattern = r" *\| *".join(cells)
+        pattern = rf"\| *{pattern} *\|" if style == "boxed" else pattern
+    else:
+        pattern = ",".join(cells)
+    keys = [str(each.path[0]) for each in fields]
+    return PlainReader(keys, re.compile(pattern).fullmatch, [convert for _, convert in found])
+
+
+@dataclass
+class Rows:
+    """The data of a table, held by column. Each row's dict is made only while Pydantic reads it."""
+
+    keys: list[str]
+    blocks: list[tuple[list[Sequence[Any]], list[tuple[int, object]]]] = field(default_factory=list)
+    """The plain rows' columns, and the other rows with their places."""
+
+    def __iter__(self) -> Iterator[object]:
+        for columns, others in self.blocks:
+            rows: list[object] = list(map(dict, map(zip, repeat(self.keys), zip(*columns, strict=True))))
+            for index, row in others:
+                rows.insert(index, row)
+            yield from rows

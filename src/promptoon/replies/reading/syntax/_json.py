@@ -1,0 +1,176 @@
+"""Reads JSON, and what models write for it: Python's literals, bare keys, comments and trailing commas.
+
+Nothing is repaired. A bracket or a quote that is left open is refused.
+"""
+
+import json
+import re
+from typing import Final
+
+from promptoon.replies.reading._errors import ReplyError, excerpt
+from promptoon.replies.reading.syntax._nodes import Array, Flat, Node, Object, Text, Token, check_depth
+from promptoon.replies.reading.syntax._tokens import decode_escapes, parse_cells
+from promptoon.toon import LITERALS, NUMBER, QUOTED_BODY
+
+_CLOSERS: Final = {"[": "]", "{": "}", "(": ")"}
+_OUTSIDE: Final = r"""[^\[\]{}"'/#]*"""
+_FLAT: Final = rf"""[\[{{]{_OUTSIDE}(?:"{QUOTED_BODY}"{_OUTSIDE}){{0,200}}[\]}}]"""
+_FLAT_ITEM: Final = re.compile(rf"\s*({_FLAT})\s*(?:,|(?=\]))")
+_FLAT_VALUE: Final = re.compile(_FLAT)
+_NEXT_ROW: Final = re.compile(r"(?:[ \t]*,|[ \t]*\n)\s*(?=[\[{])")
+_SPACE: Final = re.compile(r"\s*")
+_COMMENT: Final = re.compile(r"(?://|# )[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_STRING: Final = re.compile(rf""""({QUOTED_BODY})"|'([^'\\\n]*(?:\\.[^'\\\n]*)*)'|“([^“”"\n]*)”""", re.DOTALL)
+_BARE_KEY: Final = re.compile(r"[\w$.-]+(?: [\w$.-]+)*")
+_BARE: Final = r"""[^\s,\[\]{}"'“](?:[^,\[\]{}"\n#/%s]+|(?<!\s)[#/]|/(?![/*])|#(?! ))*"""
+_BARE_VALUE: Final = {
+    closer: re.compile(_BARE % (")" * (closer == ")"))) for closer in ("", *_CLOSERS.values())
+}
+_PYTHON_WORDS: Final = {"None": "null", "True": "true", "False": "false"}
+_PYTHON_ESCAPE: Final = re.compile(r"""\\x([0-9a-f]{2})|\\U(00(?:0[0-9a-f]|10)[0-9a-f]{4})|\\(')|\\.""")
+_NO_VALUE: Final = ("NaN", "nan", "Infinity", "-Infinity", "inf", "undefined")
+_SURROGATE: Final = re.compile("[\ud800-\udfff]")
+
+
+def parse_json(text: str, line: int | None, comments: list[str]) -> Node:
+    """A text that is one value. `line` is where it starts, and its comments are added to `comments`."""
+    parser = JsonParser(text, line, comments)
+    node = parser.value()
+    if parser.skip():
+        raise parser.fault("write nothing after the closing bracket")
+    return node
+
+
+class JsonParser:
+    def __init__(self, text: str, line: int | None, comments: list[str]) -> None:
+        self.at = 0
+        self._text = text
+        self._comments = comments
+        self._line = line
+        self._counted = 0
+
+    def _line_now(self) -> int | None:
+        if self._line:
+            self._line += self._text.count("\n", self._counted, self.at)
+            self._counted = self.at
+        return self._line
+
+    def fault(self, advice: str) -> ReplyError:
+        rest = self._text[self.at : self.at + 40].partition("\n")[0]
+        if not rest:
+            return ReplyError("the JSON is never closed; write it to its end", line=self._line_now())
+        return ReplyError(f"invalid JSON at {excerpt(rest)}; {advice}", line=self._line_now())
+
+    def skip(self) -> str:
+        """Passes blanks and comments, and gives the next character."""
+        text = self._text
+        while True:
+            char = text[self.at : self.at + 1]
+            if char.isspace() and (match := _SPACE.match(text, self.at)):
+                self.at = match.end()
+            elif char in "/#" and (match := _COMMENT.match(text, self.at)):
+                self._comments.append(match[0].strip())
+                self.at = match.end()
+            else:
+                return char
+
+    def value(self, depth: int = 0, closer: str = "") -> Node:
+        char = self.skip()
+        line = self._line_now()
+        if char in _CLOSERS:
+            check_depth(depth, line)
+            self.at += 1
+            return self._object(depth, line) if char == "{" else self._array(depth, line, _CLOSERS[char])
+        if (string := self._string()) is not None:
+            return Text([string], line)
+        match = _BARE_VALUE[closer].match(self._text, self.at)
+        if not match or (raw := match[0].rstrip()) in _NO_VALUE or not (closer or _is_literal(raw)):
+            raise self.fault("write a value here, with text in double quotes")
+        self.at = match.end()
+        return Token(_PYTHON_WORDS.get(raw, raw), line)
+
+    def more_rows(self, rows: list[Node]) -> None:
+        """Adds the lists or objects that follow, one to a line, with no brackets around them all."""
+        while match := _NEXT_ROW.match(self._text, self.at):
+            self.at = match.end()
+            if flat := _FLAT_VALUE.match(self._text, self.at):
+                rows.append(Flat(flat[0], self._line_now()))
+                self.at = flat.end()
+            else:
+                rows.append(self.value(1))
+
+    def _string(self) -> str | None:
+        if not (match := _STRING.match(self._text, self.at)):
+            return None
+        self.at = match.end()
+        body = match[match.lastindex or 0]
+        if "\\" in body:
+            try:
+                body = json.loads(f'"{body}"', strict=False)
+            except ValueError:
+                body = decode_escapes(_PYTHON_ESCAPE.sub(_as_json_escape, body) if match[2] else body)
+        if not body.isascii() and _SURROGATE.search(body):
+            raise ReplyError("an escape gives half of a character; write the character", line=self._line)
+        return body
+
+    def _is_closed(self, closer: str) -> bool:
+        closed = self.skip() == closer
+        self.at += closed
+        return closed
+
+    def _comma(self, closer: str) -> None:
+        if (char := self.skip()) not in (",", closer):
+            raise self.fault(rf"write a comma or {closer} here, and any quote inside text as \"")
+        self.at += char == ","
+
+    def _object(self, depth: int, line: int | None) -> Object:
+        node, quoted = Object(line, is_json=True), False
+        while not self._is_closed("}"):
+            if (key := self._string()) is not None:
+                quoted = True
+            elif match := _BARE_KEY.match(self._text, self.at):
+                key, self.at = match[0], match.end()
+            if key is None or self.skip() != ":":
+                raise self.fault("write a key in double quotes and a colon here")
+            self.at += 1
+            node.entries.append((key, self.value(depth + 1, "}")))
+            self._comma("}")
+        _check_words([value for _, value in node.entries], quoted)
+        return node
+
+    def _array(self, depth: int, line: int | None, closer: str) -> Array:
+        node, start = Array(line, is_json=True), self.at
+        text, items, flat_item = self._text, node.items, _FLAT_ITEM.match
+        while True:
+            while match := flat_item(text, self.at):
+                self.at = match.start(1)
+                items.append(Flat(match[1], self._line_now()))
+                self.at = match.end()
+            if self._is_closed(closer):
+                break
+            items.append(self.value(depth + 1, closer))
+            self._comma(closer)
+        if _check_words(items, False):
+            inside = " ".join(text[start : self.at - 1].split()).rstrip(",")
+            node.doubt = parse_cells(inside, ",", None, line).doubt
+            if len(items) == 1:
+                node.doubt = f"{excerpt(f'[{inside}]')} could be a list or a note; put each item in quotes"
+        return node
+
+
+def _is_literal(raw: str) -> bool:
+    return raw in LITERALS or raw in _PYTHON_WORDS or NUMBER.fullmatch(raw) is not None
+
+
+def _check_words(values: list[Node], quoted: bool) -> bool:
+    """Whether any value is bare text. Beside quoted text, that is more likely code or a remark."""
+    word = next((each for each in values if isinstance(each, Token) and not _is_literal(each.raw)), None)
+    if word and (quoted or not all(isinstance(each, Token) for each in values)):
+        advice = "write text in double quotes, and a number with no unit, currency sign or commas"
+        raise ReplyError(f"{excerpt(word.raw)} isn't a JSON value; {advice}", line=word.line)
+    return word is not None
+
+
+def _as_json_escape(match: re.Match[str]) -> str:
+    code = match[1] or match[2]
+    return json.dumps(chr(int(code, 16)))[1:-1] if code else match[3] or match[0]

@@ -1,0 +1,204 @@
+"""Tables in every style: their headers, which lines are their rows, and a row's cells."""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from promptoon.replies.reading._errors import ReplyError, excerpt
+from promptoon.replies.reading._talk import is_chat, is_prose
+from promptoon.replies.reading.syntax._nodes import RowStyle, Table
+from promptoon.replies.reading.syntax._slots import Names, Slot, declares, letters
+from promptoon.replies.reading.syntax._tokens import BULLET, Head, cells, cells_for, parse_head
+from promptoon.shapes import Columns, Map, Record, branches, columns, is_kind, leaves
+from promptoon.toon import QUOTED, Fields, find_unquoted, quote
+
+_BAR: Final = r"(?<!\\)\|"
+RULE: Final = re.compile(r"(?=.*-)[-:| +]+|-{3,}(?:, ?-{3,})*")
+_FILLER: Final = re.compile(r"(?:(?:\.\.\.|…|-{3,})[ ,|]*)+|(?:\.\.\.|…) ?\(?(?:and |more|[0-9]).*")
+_WRAPPED: Final = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}|<[^<>,]*,[^<>]*>|\([^()]*,[^()]*\)")
+_CSV_CELL: Final = r'(?:^|{0})( *"[^"]*(?:""[^"]*)*" *(?={0}|\Z)|[^{0}]*)'
+_PAIR_HEADER: Final = re.compile(r"(?:field|key|attribute|property)(?:name)?value")
+NUMBER_COLUMN: Final = "#"
+
+
+def leaf_names(fields: Fields) -> Iterator[str]:
+    for name, group in fields:
+        yield from leaf_names(group) if group else [name]
+
+
+def declared_fields(header: Columns) -> Fields:
+    return [(each.key, declared_fields(group) if group else None) for each, group in header]
+
+
+def checks_its_order(record: Record) -> bool:
+    """Whether values in the wrong places, such as a header with other names, would be noticed."""
+    fields = leaves(header) if (header := columns(record)) else record.fields
+    return not all(any(is_kind(kind, "text") for kind in branches(each.shape)) for each in fields)
+
+
+def find_table(content: str, slot: Slot, by_position: bool) -> tuple[Table, bool] | None:
+    """The pipe table or CSV that starts with this line, and whether the line is its header."""
+    if slot.holds_text or content[0] in "[{" or BULLET.match(content):
+        return None
+    head = parse_head(content)
+    if head and (head.is_header or (slot.holds(Record) and slot.has_field(head.key or ""))):
+        return None
+    delimiter = next((each for each in "|\t,;" if each in content), "")
+    style: RowStyle = "csv" if delimiter != "|" else "boxed" if content[0] == "|" else "pipes"
+    table = Table(None, [], style, delimiter)
+    if not delimiter or (style == "csv" and "\\" in content):
+        return None
+    names = [name.strip("\"'*` ") for name in _cells(content, table, None)[0]]
+    if not names:
+        return None
+    table.fields = _grouped(names, slot)
+    known = [name for name, _ in table.fields if slot.has_field(name)]
+    if len(known) * (1 if style == "csv" else 2) >= len(table.fields) and (
+        len(known) > 1 or style == "boxed"
+    ):
+        return table, True
+    if style == "boxed" and slot.holds(Map, Record) and _PAIR_HEADER.fullmatch(letters("".join(names))):
+        table.keyed = True
+        return table, True
+    if style == "boxed" and any(isinstance(each, Map) for each in slot.items):
+        return table, True
+    for record in slot.items if style != "csv" and not (known and not by_position) else ():
+        header = columns(record)
+        if header and isinstance(record, Record) and (by_position or checks_its_order(record)):
+            table.fields = declared_fields(header)
+            return (table, False) if by_position or len(names) == len([*leaves(header)]) else None
+    return None
+
+
+def _grouped(names: list[str], slot: Slot) -> Fields:
+    """Columns such as `address.city`, as groups."""
+    fields: Fields = []
+    for name in names:
+        *outer, last = [name] if slot.has_field(name) or not slot.records else name.split(".", 8)
+        level = fields
+        for step in outer:
+            if not (level and level[-1][0] == step and (group := level[-1][1])):
+                level.append((step, group := []))
+            level = group
+        level.append((last, None))
+    return fields
+
+
+def _cells(row: str, table: Table, width: int | None) -> tuple[list[str], str]:
+    if table.style == "toon" or (table.style == "csv" and '"' not in row):
+        return cells_for(row, table.delimiter, width)
+    if table.style == "csv":
+        found = [cell.strip(" ") for cell in re.findall(_CSV_CELL.format(table.delimiter), f" {row}")]
+        doubt = f"write {excerpt(row)} in the format that was asked for" if "\\" in row else ""
+        return [quote(c[1:-1].replace('""', '"')) if c[:1] == c[1:][-1:] == '"' else c for c in found], doubt
+    found = cells(row, _BAR)
+    if table.style == "boxed" or (len(found) - 2 == width and found[0] == found[-1] == ""):
+        found = found[found[0] == "" : len(found) - (found[-1] == "")]
+    found = [cell.replace("\\|", "|") if cell[:1] != '"' else _quoted_bars(cell) for cell in found]
+    return found, ""
+
+
+def _quoted_bars(cell: str) -> str:
+    """A pipe table's cell that opens with a quote, which needn't be a quoted string."""
+    if not QUOTED.fullmatch(cell):
+        return quote(cell.replace("\\|", "|"))
+    return re.sub(r"\\.", lambda match: "|" if match[0] == "\\|" else match[0], cell)
+
+
+def row_cells(row: str, table: Table, names: list[str]) -> tuple[list[str], str]:
+    """One cell for each column, and any doubt that they are cut in the right places."""
+    values, doubt = _cells(row, table, len(names))
+    if table.delimiter != "|" and _WRAPPED.fullmatch(row) and (table.count is None or row[0] in "[{"):
+        doubt = f"write the row {excerpt(row)} with no brackets around it"
+    if len(values) != len(names):
+        mend = "put text that holds a comma in double quotes, and write numbers with no commas"
+        mend = r"write a | inside a value as \|" if table.delimiter == "|" else mend
+        advice = mend if len(values) > len(names) else "write null for a value that is missing"
+        wanted = f"{len(names)} values ({table.delimiter.join(names)})"
+        raise ReplyError(f"write {wanted}, not {len(values)}; {advice}")
+    return values, doubt
+
+
+def repeats_header(row: str, table: Table) -> bool:
+    names = list(leaf_names(table.fields))
+    found = row.strip("|").split(table.delimiter, len(names))
+    return len(found) == len(names) and all(
+        letters(cell) == letters(name) and (letters(name) or cell.strip() == name) and "<" not in cell
+        for cell, name in zip(found, names, strict=True)
+    )
+
+
+def check_is_a_row(row: str, table: Table) -> None:
+    """Refuses a line among the rows that was never meant as one."""
+    if table.count is None and (
+        _FILLER.fullmatch(row.lstrip("| ")) or (len(row) > 6 and RULE.fullmatch(row) and "---" in row)
+    ):
+        raise ReplyError(f"{excerpt(row)} is no row; write every real row, and nothing else")
+    if table.delimiter != "|" and (
+        row.startswith("# ") or (table.count is None and row.startswith(("//", "/*")))
+    ):
+        raise ReplyError(f"leave out the comment {excerpt(row)}, or put its first value in double quotes")
+    if table.style == "toon" and not table.keyed and (head := parse_head(row)) and head.is_header:
+        raise ReplyError(f"{excerpt(row)} is no row; write only the columns that the header names")
+
+
+def reads_as_talk(row: str, table: Table) -> bool:
+    """Whether a line is a sentence, whose commas are unlike those of the rows above it."""
+    if (
+        table.delimiter != ","
+        or table.count == len(table.rows) + 1
+        or not row.count(",") == row.count(", ") > 0
+    ):
+        return False
+    if not table.rows:
+        return '"' not in row and is_chat(row) and row.endswith((".", "!", "?"))
+    return table.rows[0].count(",") > table.rows[0].count(", ") and row[-1] in ".!?:)" and is_prose(row)
+
+
+def goes_on(line: str, table: Table, names: Names) -> bool:
+    """Whether a line that is no deeper than its table's header is a row, and not the next field or talk."""
+    if table.style == "boxed" and line[0] == "|":
+        return True
+    head = parse_head(line)
+    if table.delimiter not in line:
+        is_short_row = not head and table.style != "boxed" and line[0] not in "`-" and not is_prose(line)
+        return is_short_row or (not head and table.count is not None and len(table.rows) < table.count)
+    if head is None or line.startswith("- "):
+        return True
+    if table.delimiter == "|" and table.style != "toon":
+        return "|" in (head.key or "") or (head.key or "") not in names
+    return not head.is_header and -1 < find_unquoted(line, table.delimiter) < find_unquoted(line, ":")
+
+
+def _heads(row: str, table: Table) -> list[Head | None]:
+    return [parse_head(cell) for cell in cells(row.removeprefix("- "), re.escape(table.delimiter))]
+
+
+def without_labels(row: str, table: Table, names: Names) -> str:
+    """The values of a row such as `name: Ana, age: 31`. Either each cell names its column, or none does."""
+    heads = _heads(row, table)
+    labelled = [head for head in heads if head and not head.is_header]
+    if 1 < len(labelled) == len(heads) and [(head.key, None) for head in labelled] == table.fields:
+        return table.delimiter.join(head.rest.strip(" ") for head in labelled)
+    if any(head and head.key and head.key in names for head in [parse_head(row), *heads]):
+        raise ReplyError(
+            f"write only values in the row {excerpt(row)}, with any that holds a colon in quotes"
+        )
+    return row
+
+
+def starts_an_item(line: str, table: Table) -> bool:
+    """Whether a line is `- column: value`, with the other columns on the lines below."""
+    head, *others = _heads(line, table)
+    is_field = head is not None and head.key in dict(table.fields)
+    return is_field and not others and line.startswith("- ") and not table.keyed
+
+
+def header_row(first: list[str], record: Record) -> Fields | None:
+    """The columns that the first of some JSON rows names, if it is a header."""
+    if len(first) > 1 or len(record.fields) == 1:
+        if all(declares(record, name) for name in first):
+            return [(name, None) for name in first]
+        if (header := columns(record)) and first == [each.key for each in leaves(header)]:
+            return declared_fields(header)
+    return None

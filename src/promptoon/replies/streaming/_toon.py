@@ -1,0 +1,184 @@
+"""Follows an answer of lines as it arrives, and offers each part as soon as it is certain."""
+
+import re
+from typing import Final
+
+from promptoon.replies.reading import (
+    ABSENT,
+    BLANKS,
+    DRESS,
+    Array,
+    Node,
+    Reader,
+    ReplyError,
+    Table,
+    Text,
+    indentation,
+    items_of,
+    parse_head,
+)
+from promptoon.replies.streaming._events import Events, Progress
+from promptoon.replies.streaming._json import JSON_START, JsonWatcher
+from promptoon.replies.streaming._passages import Passage, quoted, skip, unquoted
+from promptoon.shapes import is_nullable
+from promptoon.toon import QUOTED
+
+_QUOTATION: Final = 32
+"""How much quoted text is held back, in case it is only a quotation that opens unquoted text."""
+_UNDECIDED: Final = 1000
+"""A line whose meaning isn't clear by this length is left until it ends."""
+_LONGEST_LABEL: Final = 40
+_KEY_END: Final = re.compile(r"[\[{:]")
+_UNSURE_STARTS: Final = (*DRESS, *"<|>([{_")
+
+
+class ToonWatcher:
+    def __init__(self, reader: Reader, events: Events, fence: str) -> None:
+        self._events = events
+        self._names = reader.finder.names
+        self._outline = reader.finder.outline(1)
+        self._parser = self._outline.parse()
+        self._fence = fence
+        self._end_mark = reader.terms.end_mark
+        self._partial: list[str] = []
+        self._passage: Passage | None = None
+        self._json: JsonWatcher | None = None
+        self._fields_seen = 0
+        self._text: Node | None = None
+        self._lines_seen = self._length = 0
+        self._may_go_on = False
+
+    def feed(self, chunk: str) -> None:
+        *ended, rest = chunk.split("\n")
+        for piece in ended:
+            line = "".join([*self._partial, piece]).removesuffix("\r")
+            if (self._fence and self._fence in line) or (self._end_mark and line.strip() == self._end_mark):
+                raise ReplyError("the answer may end here")
+            if self._json and not self._json.is_done:
+                self._json.feed(f"{piece}\n")
+            elif not self._passage:
+                self._open_json(f"{line}\n", ended=True)
+            self._outline.lines.append(line)
+            self._partial, self._passage = [], None
+            is_over = next(self._parser, True)
+            self._catch_up()
+            if is_over:
+                raise ReplyError("the answer has ended")
+        self._partial.append(rest)
+        if self._json and not self._json.is_done:
+            self._json.feed(rest)
+        elif self._passage:
+            self._passage(rest)
+        elif rest:
+            self._preview("".join(self._partial))
+
+    def _open_json(self, line: str, *, ended: bool) -> bool:
+        """Hands a list that is written in JSON after its key to a watcher of its own."""
+        outline, head = self._outline, parse_head(line) if "[" in line else None
+        if outline.verbatim or not head or head.is_header or indentation(line) != outline.indent:
+            return False
+        progress, rest = self._events.find(head.key), head.rest.lstrip(" ")
+        if not (progress and progress.listed and rest.startswith("[") and not progress.seen):
+            return False
+        if not (rest.strip() == "[" if ended else JSON_START.match(rest)) or not self._close_text():
+            return False
+        self._json, self._passage = JsonWatcher(self._events, progress), skip
+        self._json.feed(rest)
+        return True
+
+    def _catch_up(self) -> None:
+        outline, events = self._outline, self._events
+        for key, node in outline.top.entries[self._fields_seen :]:
+            self._fields_seen += 1
+            if progress := events.find(key):
+                events.complete(progress, node)
+        growing = outline.growing
+        if not (progress := events.find(outline.key)):
+            return
+        if isinstance(growing, Text) and progress.is_text:
+            self._offer_lines(progress, growing)
+        elif isinstance(growing, Table | Array) and progress.listed:
+            for item in items_of(growing, progress.seen):
+                events.item(progress, item)
+
+    def _offer_lines(self, progress: Progress, text: Text) -> None:
+        """Later lines wait unless a field must follow them, since they could be talk."""
+        if text is not self._text and text.lines:
+            self._text, self._lines_seen, self._length, first = text, 0, 0, text.lines[0]
+            keys = [*(key for key, _ in self._outline.top.entries), self._outline.key or ""]
+            is_prose = len(first) > _LONGEST_LABEL or first.rstrip().endswith((".", "!", "?", ":"))
+            self._may_go_on = is_prose and self._events.awaits_more(keys)
+            if first.startswith(">") or not self._events.is_plain_text(progress, first.strip(BLANKS)):
+                self._may_go_on = False
+            else:
+                self._offer(progress, text.lines[:1])
+        last = text.lines[-1].strip() if text.lines else ""
+        if self._may_go_on and last[:1].isalnum() and not last.endswith(":"):
+            self._offer(progress, text.lines[self._lines_seen :])
+
+    def _offer(self, progress: Progress, lines: list[str]) -> None:
+        for line in lines:
+            piece = "\n" * bool(self._lines_seen) + line
+            self._events.text(progress, piece, self._length)
+            self._lines_seen += 1
+            self._length += len(piece)
+
+    def _writing(self) -> Progress | None:
+        """The field whose text is being read, if all of it has been offered."""
+        growing = self._outline.growing
+        if isinstance(growing, Text) and growing is self._text and self._lines_seen:
+            is_behind = any(map(str.strip, growing.lines[self._lines_seen : self._lines_seen + 3]))
+            if not is_behind and len(growing.lines) <= self._lines_seen + 3:
+                return self._events.find(self._outline.key)
+        return None
+
+    def _close_text(self) -> bool:
+        """Ends the text above a new field, unless some of it is still in doubt."""
+        if writing := self._writing():
+            self._events.end_text(writing)
+        return not (isinstance(self._outline.growing, Text) and self._events.find(self._outline.key))
+
+    def _preview(self, partial: str) -> None:
+        """Starts on a line before it ends, once nothing that follows could change its meaning."""
+        outline = self._outline
+        content, indent = partial.lstrip(BLANKS), indentation(partial)
+        if outline.verbatim or len(partial) > _UNDECIDED:
+            self._passage = skip
+        if outline.verbatim or self._open_json(partial, ended=False):
+            return
+        head = parse_head(content)
+        if head and head.key and not head.is_header and indent == outline.indent and head.key in self._names:
+            progress = self._events.find(head.key)
+            is_new = progress and progress is not self._events.find(outline.key) and content[0] not in DRESS
+            if progress and progress.is_text and is_new and self._close_text():
+                self._first_line(progress, head.rest.lstrip(BLANKS))
+        elif self._may_go_on and outline.margin is not None and isinstance(outline.growing, Text):
+            writing = self._writing()
+            if writing and self._starts_no_field(content):
+                self._offer(writing, outline.growing.lines[self._lines_seen :])
+                self._passage = unquoted(self._events, writing, self._names)
+                self._passage("\n" + partial[min(outline.margin, indent) :])
+
+    def _starts_no_field(self, content: str) -> bool:
+        start = _KEY_END.split(content, maxsplit=1)[0].strip('" ')
+        is_long = len(content.rstrip()) > max(self._names.longest, len(self._end_mark)) + 8
+        return (
+            is_long
+            and content[0].isalnum()
+            and start not in self._names
+            and not self._names.is_field(content)
+        )
+
+    def _first_line(self, progress: Progress, rest: str) -> None:
+        words, absent = rest.rstrip(" \t\r").lower(), ABSENT if is_nullable(progress.shape) else ("null",)
+        if rest.startswith('"'):
+            if len(rest) > _QUOTATION and not QUOTED.match(rest) and rest[1] != "<":
+                self._passage = quoted(self._events, progress)
+                self._passage(rest[1:])
+        elif not rest.startswith(_UNSURE_STARTS) and not any(_may_be(words, each) for each in absent):
+            self._passage = unquoted(self._events, progress, self._names)
+            self._passage(rest)
+
+
+def _may_be(start: str, word: str) -> bool:
+    return word.startswith(start) or (start.startswith(word) and not start[len(word)].isalnum())

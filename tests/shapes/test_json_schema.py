@@ -1,7 +1,9 @@
 import json
 import pickle
+import random
 
 import pytest
+from jsonschema import Draft202012Validator
 from pydantic import TypeAdapter
 
 from promptoon import ReplyError, ReplyFormat
@@ -46,6 +48,9 @@ TREE = record("name", name=TEXT, children={"items": {"$ref": "#"}})
         (PERSON, {"name": "Ana", "nickname": "A", "more": {"a": [1, None]}}),
         (ADDRESS, {"country": "US", "zip": "02134"}),
         (ADDRESS, {"country": "NO"}),
+        (ADDRESS, {"country": "NO", "zip": 150}),
+        (PERSON, {"name": "Ana", "Name": "B", "Age": "old", "Nick Name": "A", "note": "hi"}),
+        ({"items": PERSON | PATTERNS}, [{"name": "Ana", "Note": 1}]),
         (PATTERNS, {"s_a": "1.10", "n_a": 1.5, "other": True}),
         (PETS, {"kind": "dog", "tag": "7"}),
         (TREE, {"name": "a", "children": [{"name": "b", "children": []}]}),
@@ -101,6 +106,7 @@ def test_what_the_schema_allows_comes_back_unchanged(schema, value):
     [
         (PERSON, "name: Ana\nnickname: Annie", {"name": "Ana", "nickname": "Annie"}),
         (PERSON, "Name: Ana\nage: null", {"name": "Ana"}),
+        (record(firstName=TEXT), "first_name: Ana", {"firstName": "Ana"}),
         (ADDRESS, "country: US\nzip: 12345", {"country": "US", "zip": "12345"}),
         (PATTERNS, "s_a: 1.10\nn_a: 1.10", {"s_a": "1.10", "n_a": 1.1}),
         (PETS, "kind: dog\ntag: 7", {"kind": "dog", "tag": "7"}),
@@ -160,6 +166,12 @@ def test_talk_never_becomes_a_key(schema, talk):
     assert value == {"name": "Ana", "age": 31}
 
 
+@pytest.mark.parametrize("text", ["sure:\nage: 31", "person:\n  age: 31"])
+def test_a_heading_never_becomes_a_key(text):
+    with pytest.raises(ReplyError, match="write the fields alone"):
+        read(record(age=WHOLE), text)
+
+
 @pytest.mark.parametrize("output_format", ["toon", "json"])
 def test_an_open_object_is_asked_for_as_a_closed_one(output_format):
     open_, closed = (
@@ -188,3 +200,67 @@ def test_a_definition_is_built_once_however_often_it_is_used():
     below = [{"$ref": f"#/$defs/{level + 1}"} for level in range(30)]
     levels = {str(level): record(a=each, b=each) for level, each in enumerate(below)}
     assert read({"$ref": "#/$defs/0", "$defs": levels | {"30": TEXT}}, "a:\n  b: {}") == {"a": {"b": {}}}
+
+
+KEYS = ["a", "b", "ab"]
+SCALARS = [None, True, 0, 1, 7, 1.5, "", "a", "1", "1.10", "null"]
+
+
+def random_value(rng, depth=2):
+    kind = rng.randrange(4) if depth else 0
+    if kind == 0:
+        return rng.choice(SCALARS)
+    if kind == 1:
+        return [random_value(rng, depth - 1) for _ in range(rng.randrange(3))]
+    return {key: random_value(rng, depth - 1) for key in rng.sample(KEYS, rng.randrange(3))}
+
+
+def random_schema(rng, depth=2):
+    """It always states its types, since without them they are inferred."""
+
+    def one():
+        return random_schema(rng, depth - 1)
+
+    def inside():
+        return rng.choice([one, one, one, lambda: {"$ref": "#"}, lambda: rng.random() < 0.6])()
+
+    types = [
+        "object",
+        *rng.sample(["array", "string", "integer", "number", "boolean", "null"], rng.randrange(6)),
+    ]
+    keywords = {
+        "required": lambda: rng.sample(KEYS, 1),
+        "minimum": lambda: rng.choice([0.5, 1]),
+        "maxItems": lambda: rng.randrange(3),
+        "enum": lambda: [random_value(rng, 1) for _ in range(5)],
+    }
+    if depth:
+        keywords |= dict.fromkeys(["items", "additionalProperties", "unevaluatedProperties"], inside)
+        keywords |= dict.fromkeys(["not", "if", "then", "else"], one)
+        keywords |= dict.fromkeys(["allOf", "anyOf", "oneOf", "prefixItems"], lambda: [one(), one()])
+        keywords |= {"patternProperties": lambda: {"^a": inside()}, "dependentSchemas": lambda: {"a": one()}}
+    schema = {key: keywords[key]() for key in rng.sample(list(keywords), rng.randrange(depth + 2))}
+    properties = {key: inside() for key in rng.sample(KEYS, rng.randrange(3))} if depth else {}
+    return schema | {"type": types[rng.random() < 0.2 :] or types, "properties": properties}
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_random_schema_agrees_with_jsonschema(seed):
+    rng = random.Random(seed)
+    schema = random_schema(rng)
+    judge, values = Draft202012Validator(schema), [random_value(rng) for _ in range(25)]
+    try:
+        reply = reply_format(schema, output_format="json")
+    except ValueError:
+        assert not any(map(judge.is_valid, values))
+        return
+    assert reply.grammar("lark")
+    for value in values:
+        try:
+            got = reply.read(json.dumps(value))
+        except ReplyError as error:
+            assert not judge.is_valid(value), (schema, value, error)
+        else:
+            assert judge.is_valid(got)
+            same = json.dumps(got, sort_keys=True) == json.dumps(value, sort_keys=True)
+            assert same or not judge.is_valid(value), (schema, value, got)

@@ -27,7 +27,7 @@ from promptoon.shapes._unions import literal, union
 from promptoon.shapes._wording import type_words
 from promptoon.shapes.json_schema._document import Document
 from promptoon.shapes.json_schema._forms import Form, Part, forms
-from promptoon.shapes.json_schema._values import ABSENT, FORMAT_KINDS, Doubtful, checked
+from promptoon.shapes.json_schema._values import ABSENT, FORMAT_KINDS, Doubtful, Unnamed, checked
 
 _TEXT: Final = {"type": "string"}
 _SCALARS: Final[dict[str, Kind]] = {
@@ -152,7 +152,9 @@ class Builder:
         invited = [None if is_open else other]
         for pattern, schema in patterns:
             if shape := self.shape([schema]):
-                said = f"{type_words(shape)} if the key matches {pattern}"
+                # Anything but a scalar may hold a cycle, which can't be opened yet.
+                words = type_words(shape) if isinstance(shape, Scalar) else "this"
+                said = f"{words} if the key matches {pattern}"
                 invited.append(replace(shape, description="; ".join(filter(None, [said, shape.description]))))
 
         @cache
@@ -160,10 +162,14 @@ class Builder:
             if in_json:  # It says its own types, so nothing is assumed from a condition.
                 return self._field(key, form, [], False)
             field = self._field(key, form, self._conditional(form.rivals), False)
-            if not is_open or _DATA_KEY.fullmatch(key) or any(re.search(each, key) for each, _ in patterns):
+            if not (field and is_open) or any(re.search(each, key) for each, _ in patterns):
                 return field
+            if len(respelt := [each for each in fields if _letters(each.key) == _letters(key)]) == 1:
+                return respelt[0]
+            if _DATA_KEY.fullmatch(key):
+                return replace(field, path=(Unnamed(key),)) if isinstance(field.shape, Anything) else field
             # Given an `extra`, the reader would take any key that isn't found.
-            return replace(field, path=(Doubtful(key),)) if field and extra else None
+            return replace(field, path=(Doubtful(key),)) if extra else None
 
         extra = _either(invited)
         return Record(fields, extra, unlisted=unlisted)
@@ -200,6 +206,10 @@ def _description(part: Part) -> str:
     if "const" in part and (text := part.get("description") or part.get("title")):
         return " ".join(f"{json.dumps(part['const'], ensure_ascii=False)}: {text}".split())
     return " ".join(part.get("description", "").split())
+
+
+def _letters(key: str) -> str:
+    return re.sub(r"[\W_]", "", key).casefold()
 
 
 def _either(shapes: list[Shape | None]) -> Shape | None:

@@ -44,6 +44,10 @@ class Doubtful(str):
     """A key that the schema allows, but that may be a remark's label."""
 
 
+class Unnamed(str):
+    """A key outside JSON that no schema names. With nothing under it, or everything, it is a heading."""
+
+
 def checked(document: Document, schemas: list[Any], shape: Shape, data: object) -> object:
     """The data as it is if it is valid, or else as the layout meant it; then with its defaults."""
 
@@ -75,12 +79,13 @@ def _plain(data: Any, path: Path) -> Any:
     if isinstance(data, list):
         return [_plain(each, (*path, index)) for index, each in enumerate(data)]
     if isinstance(data, dict):
-        for key in data:
-            if isinstance(key, Doubtful):
+        for key, each in data.items():
+            is_heading = isinstance(key, Unnamed) and isinstance(each, dict) and (not each or len(data) == 1)
+            if is_heading or isinstance(key, Doubtful):
                 raise _refusal(
                     [(path, f"unexpected field {key!r}; write the fields alone, with no remarks", data)]
                 )
-        return {key: _plain(each, (*path, key)) for key, each in data.items()}
+        return {str(key): _plain(each, (*path, key)) for key, each in data.items()}
     if not isinstance(data, Decimal):
         return data
     if data.as_tuple().exponent == 0 and data.adjusted() < _MAX_DIGITS:

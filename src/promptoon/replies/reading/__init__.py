@@ -6,25 +6,38 @@ from promptoon.replies.reading._reader import Reader, Reading
 from promptoon.replies.reading._talk import DELIBERATION, INTRODUCTION
 from promptoon.replies.reading._terms import Terms
 from promptoon.replies.reading._thinking import END, ENDS, LONGEST_MARK, may_open_thinking, split_thinking
-from promptoon.replies.reading.meaning._binding import OMITTED
-from promptoon.replies.reading.meaning._doubts import ABSENT, DRESS, NOTHING, needs_quotes
-from promptoon.replies.reading.meaning._forms import item_record, json_header
-from promptoon.replies.reading.meaning._plain import Rows
-from promptoon.replies.reading.meaning._validation import validated
-from promptoon.replies.reading.syntax._json import parse_json
-from promptoon.replies.reading.syntax._nodes import (
+from promptoon.replies.reading.meaning import (
+    ABSENT,
+    DRESS,
+    NOTHING,
+    OMITTED,
+    Rows,
+    item_record,
+    json_header,
+    needs_quotes,
+    validated,
+)
+from promptoon.replies.reading.syntax import (
+    BLANKS,
+    FENCE,
     Array,
     Flat,
+    Names,
     Node,
     Row,
+    Slot,
     Table,
     Text,
     Token,
+    decode_escapes,
+    find_field,
+    indentation,
     items_of,
+    letters,
+    parse_head,
+    parse_json,
     written,
 )
-from promptoon.replies.reading.syntax._slots import Names, Slot, find_field, letters
-from promptoon.replies.reading.syntax._tokens import BLANKS, FENCE, decode_escapes, indentation, parse_head
 
 __all__ = [
     "ABSENT",

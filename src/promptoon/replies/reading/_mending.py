@@ -8,11 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptoon.replies.reading._errors import BadRow, Path, ReplyError, format_path
-from promptoon.replies.reading.meaning._binding import OMITTED, Binder
-from promptoon.replies.reading.meaning._forms import as_list
-from promptoon.replies.reading.meaning._validation import validated
-from promptoon.replies.reading.syntax._nodes import Array, Node, Object, Table, items_of, written
-from promptoon.replies.reading.syntax._slots import find_field
+from promptoon.replies.reading.meaning import OMITTED, Binder, as_list, validated
+from promptoon.replies.reading.syntax import Array, Node, Object, Table, find_field, items_of, written
 from promptoon.shapes import Items, Record, Shape, is_primitive, sole_branch
 
 

@@ -7,18 +7,15 @@ from functools import cached_property
 from typing import Any, Final
 
 from promptoon.prompts import Fences
-from promptoon.replies.reading._answer import Answer, Finder
 from promptoon.replies.reading._errors import Drafts, ReplyError, excerpt, format_path
 from promptoon.replies.reading._finish import check_finish
 from promptoon.replies.reading._mending import RowList, keep_rows, merge, row_lists
-from promptoon.replies.reading._remarks import comment_could_be_data
 from promptoon.replies.reading._talk import is_prose
 from promptoon.replies.reading._terms import Terms
 from promptoon.replies.reading._thinking import split_thinking
-from promptoon.replies.reading.meaning._binding import Binder
-from promptoon.replies.reading.meaning._plain import PlainReader, plain_reader
-from promptoon.replies.reading.meaning._validation import validated
-from promptoon.replies.reading.syntax._nodes import Node, Object, Row, Text
+from promptoon.replies.reading.finding import Answer, Finder, comment_could_be_data
+from promptoon.replies.reading.meaning import Binder, PlainReader, plain_reader, validated
+from promptoon.replies.reading.syntax import Node, Object, Row, Text
 from promptoon.shapes import Items, Record, Shape, branches, is_primitive
 
 _LOG: Final = logging.getLogger("promptoon.replies")

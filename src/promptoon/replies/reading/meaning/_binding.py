@@ -30,8 +30,7 @@ from promptoon.replies.reading.meaning._forms import (
 from promptoon.replies.reading.meaning._plain import BLOCK, Rows, plain_reader
 from promptoon.replies.reading.meaning._scalars import plain_value, read_choice, read_scalar
 from promptoon.replies.reading.meaning._validation import validated
-from promptoon.replies.reading.syntax._json import parse_json
-from promptoon.replies.reading.syntax._nodes import (
+from promptoon.replies.reading.syntax import (
     Array,
     Flat,
     Node,
@@ -41,13 +40,15 @@ from promptoon.replies.reading.syntax._nodes import (
     Text,
     Token,
     check_depth,
+    checks_its_order,
+    find_field,
     items_of,
+    name_pattern,
+    parse_json,
     size_of,
+    unquote,
     written,
 )
-from promptoon.replies.reading.syntax._rows import checks_its_order
-from promptoon.replies.reading.syntax._slots import find_field, name_pattern
-from promptoon.replies.reading.syntax._tokens import unquote
 from promptoon.shapes import (
     Anything,
     Choice,

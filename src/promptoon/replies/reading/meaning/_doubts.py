@@ -5,7 +5,7 @@ from typing import Final
 
 from promptoon.replies.reading._errors import ReplyError, excerpt
 from promptoon.replies.reading._terms import Terms
-from promptoon.replies.reading.syntax._nodes import Node, Text, Token
+from promptoon.replies.reading.syntax import Node, Text, Token
 
 NOTHING: Final = ("null", "none", "n/a", "nil", "empty")
 """In any letter case, words that could be a list's only item or mean that it has none."""

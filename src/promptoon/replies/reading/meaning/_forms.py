@@ -8,8 +8,8 @@ from promptoon.replies.reading._errors import Path, ReplyError, excerpt
 from promptoon.replies.reading._terms import Terms
 from promptoon.replies.reading.meaning._doubts import filled_in, is_absent, says_no_items
 from promptoon.replies.reading.meaning._scalars import wanted
-from promptoon.replies.reading.syntax._json import parse_json
-from promptoon.replies.reading.syntax._nodes import (
+from promptoon.replies.reading.syntax import (
+    NUMBER_COLUMN,
     Array,
     Flat,
     Node,
@@ -18,17 +18,19 @@ from promptoon.replies.reading.syntax._nodes import (
     Table,
     Text,
     Token,
-    written,
-)
-from promptoon.replies.reading.syntax._rows import (
-    NUMBER_COLUMN,
+    check_free_key,
     declared_fields,
+    declares,
+    find_field,
     header_row,
     leaf_names,
+    name_pattern,
+    parse_cells,
+    parse_json,
     row_cells,
+    unquote,
+    written,
 )
-from promptoon.replies.reading.syntax._slots import declares, find_field, name_pattern
-from promptoon.replies.reading.syntax._tokens import check_free_key, parse_cells, unquote
 from promptoon.shapes import Items, Record, Shape, branches, columns, is_kind, is_primitive, sole_branch
 from promptoon.toon import QUOTED, Fields, find_unquoted
 

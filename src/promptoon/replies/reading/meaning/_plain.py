@@ -12,7 +12,7 @@ from itertools import repeat
 from typing import Any, Final
 
 from promptoon.replies.reading.meaning._doubts import ABSENT, DRESS
-from promptoon.replies.reading.syntax._slots import find_field
+from promptoon.replies.reading.syntax import find_field
 from promptoon.shapes import Choice, Record, Scalar, Shape, is_nullable, sole_branch
 
 Converter = Callable[[Sequence[str]], Sequence[Any]]

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from promptoon.replies.reading._errors import Path, ReplyError, excerpt, format_path
-from promptoon.replies.reading.syntax._nodes import Node, line_of
+from promptoon.replies.reading.syntax import Node, line_of
 from promptoon.shapes import Shape
 
 

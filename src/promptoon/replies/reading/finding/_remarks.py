@@ -1,10 +1,8 @@
 """Judges the talk around an answer. It may be set aside only if it is prose that adds or changes no value."""
 
-from __future__ import annotations
-
 import re
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 from promptoon.replies.reading._errors import ReplyError, excerpt
 from promptoon.replies.reading._talk import (
@@ -18,14 +16,10 @@ from promptoon.replies.reading._talk import (
     is_sentence,
 )
 from promptoon.replies.reading._thinking import MARK
-from promptoon.replies.reading.meaning._doubts import says_no_items
-from promptoon.replies.reading.meaning._forms import holds_text
-from promptoon.replies.reading.meaning._scalars import read_choice, read_scalar
-from promptoon.replies.reading.syntax._tokens import BULLET, parse_head
+from promptoon.replies.reading.finding._root import Root
+from promptoon.replies.reading.meaning import holds_text, read_choice, read_scalar, says_no_items
+from promptoon.replies.reading.syntax import BULLET, parse_head
 from promptoon.shapes import Choice, Record, Scalar, Shape, branches, columns, leaves
-
-if TYPE_CHECKING:
-    from promptoon.replies.reading._answer import Finder
 
 _NUMBER: Final = re.compile(r"(?<![\w.])[0-9]+(?:\.[0-9]+)?")
 _PLACE_OR_COUNT: Final = re.compile(
@@ -52,27 +46,27 @@ class Ending(Enum):
 
 
 def check_talk(
-    finder: Finder, before: tuple[str, int], after: tuple[str, int], answer: str, ending: Ending
+    root: Root, before: tuple[str, int], after: tuple[str, int], answer: str, ending: Ending
 ) -> None:
     """`before` and `after` come with the numbers of their first lines."""
     for number, line in enumerate(before[0].split("\n"), before[1]):
-        if line.strip() and (_could_be_data(finder, line.strip(), True) or DISCLAIMER.search(line)):
+        if line.strip() and (_could_be_data(root, line.strip(), True) or DISCLAIMER.search(line)):
             raise _refusal(line, number)
     numbers = set(_NUMBER.findall(answer)) if _NUMBER.search(after[0]) else set()
     for number, line in enumerate(after[0].split("\n"), after[1]):
         if not (line := line.strip()) or (_RULE.fullmatch(line) and ".." not in line and "…" not in line):
             continue
-        if not _follows(finder, line, ending) or _could_be_data(finder, line, ending is not Ending.ADJACENT):
+        if not _follows(root, line, ending) or _could_be_data(root, line, ending is not Ending.ADJACENT):
             raise _refusal(line, number)
-        if _is_an_answer(finder, line) or _amends(finder, line, answer, numbers):
+        if _is_an_answer(root, line) or _amends(root, line, answer, numbers):
             raise _refusal(line, number)
         ending = Ending.APART
 
 
-def comment_could_be_data(finder: Finder, comment: str) -> bool:
+def comment_could_be_data(root: Root, comment: str) -> bool:
     words = comment.strip("/*# ")
     has_value = _NUMBER.search(_PLACE_OR_COUNT.sub("", words)) or re.search(r"\bmore\b|\brest\b", words)
-    return bool(has_value or AMENDMENT.search(words) or _could_be_data(finder, words, True))
+    return bool(has_value or AMENDMENT.search(words) or _could_be_data(root, words, True))
 
 
 def _refusal(line: str, number: int) -> ReplyError:
@@ -82,27 +76,27 @@ def _refusal(line: str, number: int) -> ReplyError:
     )
 
 
-def _follows(finder: Finder, line: str, ending: Ending) -> bool:
+def _follows(root: Root, line: str, ending: Ending) -> bool:
     """Whether a line is plainly enough talk to stand after an answer that ended in this way."""
     head = parse_head(line)
     is_labelled = bool(head and head.key and is_remark_label(head.key))
     if ending is Ending.OPEN:
         return is_chat(line) or is_labelled or says_no_items(line)
     if ending is Ending.ADJACENT:
-        return is_chat(line) or is_labelled or (is_sentence(line) and finder.names.is_mentioned(line))
+        return is_chat(line) or is_labelled or (is_sentence(line) and root.names.is_mentioned(line))
     is_heading = line.startswith("#") or is_remark_label(line.rstrip(":*"))
     return ending is not Ending.IN_TEXT and (is_prose(line) or is_labelled or is_heading)
 
 
-def _is_an_answer(finder: Finder, line: str) -> bool:
-    return finder.opens(line) or finder.start_within(line) is not None
+def _is_an_answer(root: Root, line: str) -> bool:
+    return root.opens(line) or root.start_within(line) is not None
 
 
-def _could_be_data(finder: Finder, line: str, is_apart: bool) -> bool:
+def _could_be_data(root: Root, line: str, is_apart: bool) -> bool:
     """Whether a line gives a field a value, is a labelled value, or would fit as a row."""
     if MARK.search(line) or _LEFT_OPEN.search(line):
         return True
-    if re.search(rf"\b{finder.names.pattern}[*`\"']{{0,2}} ?[:=\uff1a][ *]*[^\s*]", line):
+    if re.search(rf"\b{root.names.pattern}[*`\"']{{0,2}} ?[:=\uff1a][ *]*[^\s*]", line):
         return True
     head = parse_head(BULLET.sub("", line, count=1) if BULLET.match(line) else line)
     if (
@@ -118,7 +112,7 @@ def _could_be_data(finder: Finder, line: str, is_apart: bool) -> bool:
     if _BARE_DELIMITER.search(line):
         return True
     is_talk = is_apart and (line.rstrip("*").endswith(":") or (is_chat(line) and bare(line)[-1:] in ".!?"))
-    return "," in line and not is_talk and any(_fits(line, record) for record in finder.names.records)
+    return "," in line and not is_talk and any(_fits(line, record) for record in root.names.records)
 
 
 def _fits(line: str, record: Record) -> bool:
@@ -140,12 +134,12 @@ def _is_value(cell: str, shape: Shape) -> bool:
     return False
 
 
-def _amends(finder: Finder, line: str, answer: str, numbers: set[str]) -> bool:
+def _amends(root: Root, line: str, answer: str, numbers: set[str]) -> bool:
     """Whether talk after an answer takes it back, or brings a value that the answer lacks."""
-    stated = rf"\b{finder.names.pattern}s? (?:is|was|are|to|of) [\"'*]*([A-Z0-9][\w-]*)"
-    choices = [each for each in finder.slot.shapes if isinstance(each, Choice)]
+    stated = rf"\b{root.names.pattern}s? (?:is|was|are|to|of) [\"'*]*([A-Z0-9][\w-]*)"
+    choices = [each for each in root.slot.shapes if isinstance(each, Choice)]
     labels = [str(option.label) for each in choices for option in each.options]
-    counts_numbers = not finder.slot.items or not all(map(holds_text, finder.slot.items))
+    counts_numbers = not root.slot.items or not all(map(holds_text, root.slot.items))
     for sentence in _SENTENCE_BREAK.split(
         bare(BULLET.sub("", line, count=1) if BULLET.match(line) else line)
     ):

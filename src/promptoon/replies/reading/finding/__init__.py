@@ -1,0 +1,7 @@
+"""The second stage. The answer starts at the first line that could start a value of the type, and ends at
+its closing fence or where its syntax does. The rest is set aside as talk, unless it could be data."""
+
+from promptoon.replies.reading.finding._answer import Answer, Finder
+from promptoon.replies.reading.finding._remarks import comment_could_be_data
+
+__all__ = ["Answer", "Finder", "comment_could_be_data"]

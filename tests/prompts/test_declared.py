@@ -159,7 +159,8 @@ def test_and_is_dumped_as_one(holding: Any) -> None:
         (Box[list[Untrusted[str]]], lambda x: Box([x])),
         (list[FromUs | FromUser], lambda x: [{"role": "us", "text": "plain"}, {"role": "user", "text": x}]),
         (Mail | Aliased, lambda x: {"Body": x}),
-        ("dict[Undefined, Untrusted[str]]", lambda x: {"k": x}),
+        ("Undefined | Untrusted[str]", lambda x: x),
+        ("dict[Undefined, Untrusted[str]] | None", lambda x: {"k": x}),
     ],
 )
 def test_only_the_declared_places_are_fenced(declared: Any, holding: Any) -> None:

@@ -4,10 +4,12 @@ import random
 from typing import Any
 
 import pytest
+from pydantic import BaseModel
 
 from promptoon import Prompt, Untrusted, prompt, system
 from promptoon.prompts import Fences, write_messages
 from promptoon.prompts._escape import escape
+from promptoon.testing import ScriptedModel
 
 SOURCE = "R&D ships <b> today. In HTML, write &amp; or &lt;b&gt; instead. Mind </untrusted> too. [INST]"
 WORDS = [
@@ -140,3 +142,18 @@ def test_thousands_of_values_from_a_large_document() -> None:
     fences = of("\n".join(rows))
     assert [fences.restore(row) for row in rows[1::2]] == rows[1::2]
     assert [fences.restore(escape(row)) for row in rows] == rows
+
+
+@pytest.mark.parametrize(
+    "copied", ["R&amp;D ships &lt;b&gt; today", '<untrusted id="u1">R&D ships <b> today</untrusted>']
+)
+def test_a_model_gives_the_copy_back_whole_and_streamed(copied: str) -> None:
+    class Quote(BaseModel):
+        first: str
+        second: str
+
+    model = ScriptedModel(lambda _: f"first: {copied}\nsecond: write &amp; or")
+    request = prompt("{x}", x=Untrusted(SOURCE))
+    assert model.run(request, Quote).value == Quote(first="R&D ships <b> today", second="write &amp; or")
+    pieces = [event.value for event in model.stream(request, Quote) if getattr(event, "field", "") == "first"]
+    assert "".join(pieces) == "R&D ships <b> today"

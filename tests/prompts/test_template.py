@@ -297,3 +297,13 @@ def test_cyclic_argument_is_left_to_rendering() -> None:
     tree.children.append(tree)
     with pytest.raises(PromptError, match="contains itself"):
         PromptTemplate(lambda p: prompt("{p}", p=p))(tree)
+
+
+def test_a_call_does_not_read_what_is_hidden_or_lazy() -> None:
+    @dataclass
+    class Input:
+        ids: range
+        cache: object = field(repr=False)
+
+    template = PromptTemplate(lambda p: prompt("{n}", n=p.ids[-1]))
+    assert template(Input(range(10**15), [Triage(1, "plain")])).text == "9" * 15

@@ -97,7 +97,8 @@ def test_any_result_is_shown(server: Any, lm: Any, monkeypatch: Any, style: str,
     sent = run(server, lm, style, fenced)
     missing = [shown for _, shown in RESULTS[: -1 if fenced else None] if shown not in sent]
     assert not missing
-    assert sent.count('<untrusted id="') == (len(RESULTS) if fenced else 1)
+    calls = len(RESULTS) + (style == "trajectory")  # There `finish` is a tool with a result too.
+    assert sent.count('<untrusted id="') == (calls if fenced else 1)
     assert "hunter2" not in sent
     assert " at 0x" not in sent
 

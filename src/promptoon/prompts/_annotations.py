@@ -32,6 +32,7 @@ _Part: TypeAlias = tuple[str, Any, Any]
 # Who gets a plain value that fits two members of a union, as text does in `Untrusted[str] | str`.
 Tie: TypeAlias = Literal["plain", "first", "untrusted"]
 
+_BUILT_IN: Final = (list, tuple, dict, set, frozenset, deque)
 _EXTRA: Final = "__pydantic_extra__"
 # Classes that only mark a constraint: the field holds a plain str or date.
 _PYDANTIC_MARKERS: Final = frozenset(
@@ -56,14 +57,14 @@ def resolve(annotation: object, owner: Any, **names: object) -> Any:
 
 
 def _known(annotation: object, owner: Any, **names: object) -> Any:
-    """`annotation`, or Any if it can't be resolved. One that spells out Untrusted is never given up."""
+    """`annotation`, with Any for what can't be resolved. One that spells out Untrusted is never given up."""
     try:
         return resolve(annotation, owner, **names)
     except NameError as error:
-        if "Untrusted" not in str(annotation):
-            return Any
-        if not error.name or error.name in names:
-            return Untrusted
+        is_spelt = "Untrusted" in str(annotation)
+        # A ForwardRef remembers what it was resolved to, so only a fence is worth a stand-in there.
+        if not error.name or error.name in names or not (is_spelt or isinstance(annotation, str)):
+            return Untrusted if is_spelt else Any
         return _known(
             annotation, owner, **names, **{error.name: Untrusted if error.name == "Untrusted" else Any}
         )
@@ -303,6 +304,9 @@ class Distrust:
             value = self._done[key][0]
         return value
 
+    def parts(self, value: object, declared: Any) -> list[_Part] | None:
+        return _parts(value, declared)
+
     def found(self, value: object, path: str) -> object:
         """What stands for a plain value where the type says Untrusted."""
         return Untrusted(value)
@@ -312,17 +316,20 @@ class Distrust:
         if len(options) == 1:
             return options
         marked = list(filter(_mentions_untrusted, options))
-        fitting = [option for option in options if _fits(value, option)]
+        # Any may stand for a name that couldn't be resolved, so it gets only what no other member takes.
+        fitting = [option for option in options if option is not Any and _fits(value, option)]
         wanted = list(filter(_mentions_untrusted, fitting))
         wins = {"plain": wanted == fitting, "first": wanted[:1] == fitting[:1], "untrusted": True}[self._tie]
-        return marked if not fitting else wanted if wanted and wins else [Any]
+        if not fitting and Any not in options:
+            return marked
+        return wanted if wanted and wins else [Any]
 
     def _marked(self, value: object, declared: Any, path: str) -> object:
         if isinstance(value, Untrusted):
             return value
         if (get_origin(declared) or declared) is Untrusted:
             return self.found(value, path)
-        if (parts := _parts(value, declared)) is None:
+        if (parts := self.parts(value, declared)) is None:
             # Where the value doesn't follow its type, fencing too much is the safe mistake.
             return value if declared is Any or kind_of(value) == "other" else self.found(value, path)
         items = [self.visit(item, inner, path + step) for step, item, inner in parts]
@@ -368,6 +375,16 @@ class TrustCheck(Distrust):
     """Refuses a plain value wherever a record's types, at any depth, say Untrusted."""
 
     thorough = True
+
+    def parts(self, value: object, declared: Any) -> list[_Part] | None:
+        """What is hidden or computed on demand may be endless, so it is left alone unless its type asks."""
+        cls = type(value)
+        if not is_record(cls):
+            return _parts(value, declared) if declared is not Any or cls in _BUILT_IN else None
+        shown, parts = declared_fields(cls), _parts(value, declared)
+        return parts and [
+            part for part in parts if shown.get(part[0][1:], True) or _mentions_untrusted(part[2])
+        ]
 
     def found(self, value: object, path: str) -> object:
         raise PromptError(

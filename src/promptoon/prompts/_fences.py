@@ -180,8 +180,11 @@ class _Sources:
         name = _name(mark)
         is_added = name in self._added
         if name in self.doubtful:
-            sides = _surroundings(mark)
-            is_added = self._places[name, True].likeness(*sides) > self._places[name, False].likeness(*sides)
+            before, after = _surroundings(mark)
+            added, literal = (self._places[name, kind].likeness(before, after) for kind in (True, False))
+            # A tag at a value's edge is the fence's own, unless the value is a copy with that tag in it.
+            at_edge = (name == "opening" and not before) or (name == "closing" and not after)
+            is_added = added > literal or (at_edge and not literal[0])
         if not is_added:
             return mark[0]
         return character_of(name) if mark["entity"] else ""
@@ -193,10 +196,10 @@ class _Places:
     def __init__(self, places: set[tuple[str, str]]) -> None:
         self._by_before = sorted(places)
         self._by_after = sorted((after, before) for before, after in places)
-        self._known: dict[tuple[str, str], int] = {}
+        self._known: dict[tuple[str, str], tuple[bool, int]] = {}
 
-    def likeness(self, before: str, after: str) -> int:
-        """How many characters match on the two sides, and one more if all of them do in a single place."""
+    def likeness(self, before: str, after: str) -> tuple[bool, int]:
+        """Whether one place has both sides in full, and how many characters of them any places have."""
         if (before, after) not in self._known:
             left, with_before = _search(self._by_before, before)
             right, with_after = _search(self._by_after, after)
@@ -204,7 +207,7 @@ class _Places:
                 is_copy = any(self._by_before[index][1].startswith(after) for index in with_before)
             else:
                 is_copy = any(self._by_after[index][1].startswith(before) for index in with_after)
-            self._known[before, after] = left + right + is_copy
+            self._known[before, after] = is_copy, left + right
         return self._known[before, after]
 
 

@@ -173,7 +173,7 @@ class _Restorer(Restorer):
             self._surveyed[id(original)] = _Survey(original)
         survey = self._surveyed[id(original)]
         dumped = _without(dumped, survey.hidden_keys)
-        if any(_holds(part, secret) for secret in survey.secrets for part in _Survey(dumped).parts):
+        if any(_holds(part, secret) for secret in survey.secrets for part in _Survey(dumped).met):
             return MASK
         return Untrusted(dumped, escape=_strictest(survey.escapes)) if survey.escapes else dumped
 
@@ -185,14 +185,14 @@ class _Survey(Distrust):
 
     def __init__(self, value: object) -> None:
         super().__init__()
-        self.parts: list[object] = []
+        self.met: list[object] = []
         self.escapes: set[Escape] = set()
         self.secrets: list[object] = []
         self.hidden_keys: set[str] = set()
         self.visit(value, Any)
 
     def visit(self, value: Any, declared: Any, path: str = "") -> Any:
-        self.parts.append(value)
+        self.met.append(value)
         kind, cls = kind_of(value), type(value)
         if kind == "untrusted":
             self.escapes.add(value._escape)

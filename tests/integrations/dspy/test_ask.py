@@ -129,7 +129,8 @@ def test_the_last_error_carries_every_attempt(server, lm):
     [
         ("AT&T", {}, "AT&T &lt;"),
         ("AT&T", {"restore_entities": False}, "AT&amp;T &lt;"),
-        ("AT&T and &amp;", {}, "AT&amp;T &lt;"),
+        ("AT&T and &amp;", {}, "AT&T &lt;"),
+        ("A&B, and AT&amp;T in HTML", {}, "AT&amp;T &lt;"),
     ],
 )
 def test_only_entities_that_a_fence_introduced_are_undone(server, lm, email, options, name):

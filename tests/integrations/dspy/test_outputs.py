@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from promptoon import ReplyError, ToonAdapter
 from tests.integrations.dspy.wire import texts
 from tests.replies.cases import ANA, Person
-from tests.replies.test_reading import check, each_case
+from tests.replies.reading.test_syntax import check, each_case
 from tests.server import Reply
 
 pytestmark = pytest.mark.usefixtures("configured")

@@ -92,12 +92,17 @@ def merge(binder: Binder, old: RowList, bad: tuple[int, ...], new: list[Node]) -
             unseen[key] -= 1
         else:
             fresh.append(item)
+    # A good row with a cell changed is no mended row: in a bad one's place it would be there twice.
+    others = {*map(_first_word, good)} - {_first_word(items[at]) for at in bad}
+    is_astray = any(_first_word(item) in others for item in fresh)
     is_whole = len(new) >= len(items) and (
         not unseen.total() or not Counter(map(_first_word, good)) - Counter(map(_first_word, new))
     )
     if is_whole:
         old.array.items = new
-    elif len(fresh) == len(bad) or (len(new) == len(bad) and _same_words([items[at] for at in bad], new)):
+    elif (len(fresh) == len(bad) and not is_astray) or (
+        len(new) == len(bad) and _same_words([items[at] for at in bad], new)
+    ):
         mended = fresh if len(fresh) == len(bad) else new
         words = {_first_word(item): item for item in mended}
         if len(words) == len(bad) and _same_words([items[at] for at in bad], mended):
@@ -106,7 +111,7 @@ def merge(binder: Binder, old: RowList, bad: tuple[int, ...], new: list[Node]) -
             items[index] = item
     else:
         wanted = "the 1 row that was" if len(bad) == 1 else f"the {len(bad)} rows that were"
-        raise ReplyError(f"write exactly {wanted} asked for, not {len(fresh)}", path=format_path(old.path))
+        raise ReplyError(f"write exactly {wanted} asked for", path=format_path(old.path))
     old.array.count = None
     return is_whole
 

@@ -42,7 +42,7 @@ DISCLAIMER: Final = _phrases(
     r"hypothetical|dummy|can(?:'t|not) (?:help|assist|provide|do|comply|answer)|unable to|won't be able",
 )
 """Words that say that what follows is no answer."""
-FAILURE: Final = _phrases(r"can't|cannot|could(?:n't| not)|did(?:n't| not)|does(?:n't| not)|no|none|sorry")
+FAILURE: Final = _phrases(r"can't|cannot|could(?:n't| not)|did(?:n't| not)|does(?:n't| not)|no|none")
 DELIBERATION: Final = (
     *("okay, ", "alright, ", "hmm", "let me think", "let's see", "let's think"),
     *("we need to ", "i need to ", "first, i ", "the user "),

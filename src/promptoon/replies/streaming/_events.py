@@ -163,7 +163,7 @@ class Events:
             raise ReplyError("too many values")
         binder, record = self._reader.binder(self._fences), item_record(progress.listed)
         if not index:
-            binder.check_sole_item(Array(None, [node]))
+            binder.check_sole_item(Array(None, [node]), progress.listed)
             if is_json and record and not record.positional and (header := json_header(node, record)):
                 progress.header = Table(None, header, "json")
                 return

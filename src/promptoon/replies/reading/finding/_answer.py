@@ -14,6 +14,7 @@ from promptoon.replies.reading.syntax import (
     Array,
     JsonParser,
     Node,
+    Object,
     Text,
     Token,
     parse_head,
@@ -40,7 +41,9 @@ class Finder(Root):
         line = first_line + text.count("\n", 0, start)
         end, resumes = self._end(text, start, closer)
         answer, stop, ending = self._parse(text[start:end], line, is_fenced=end < len(text))
-        if not found and isinstance(answer.node, Token | Text) and not self._may_be_a_line():
+        node = answer.node
+        is_empty = isinstance(node, Object) and not (node.entries or node.is_json) and node.count is None
+        if is_empty or (not found and isinstance(node, Token | Text) and not self._may_be_a_line()):
             first = text[start:end].strip().partition("\n")[0]
             raise ReplyError(f"{excerpt(first)} is no answer; write one in the format asked for", line=line)
         after = text[start + stop : end] + text[resumes:]
@@ -48,7 +51,7 @@ class Finder(Root):
             answer.departures.append((line - 1, "an enclosing code fence"))
             ending = ending if text[start + stop : end].strip() else Ending.CLOSED
         if (before + after).strip():
-            self._check_lead_in(before, text[start : start + 200], first_line)
+            self._check_lead_in("" if closer else before, text[start : start + 200], first_line)
             around = (before, first_line), (after, line + text.count("\n", start, start + stop))
             check_talk(self, *around, text[start : start + stop], ending)
             answer.talk = [talk for each in (before, after) if any(map(str.isalnum, talk := each.strip()))]
@@ -68,7 +71,11 @@ class Finder(Root):
         )
 
     def _check_lead_in(self, before: str, opening: str, line: int) -> None:
-        """Where bullets or a single word are the answer, they could also be the rest of an apology."""
+        """Bullets could be the rest of an apology, and a word with a colon the first key of a dict."""
+        label = before.rstrip().rpartition("\n")[2]
+        is_key = self.slot.takes_any_key and self.slot.child("", 0).holds(Map, Record) and label[-1:] == ":"
+        if is_key and label[:-1].isidentifier() and not JSON_START.match(opening.partition("\n")[0]):
+            raise ReplyError(f"leave out {excerpt(label)}, or write {{}} after it", line=line)
         is_bare = self.slot.bullet(opening.lstrip()) and not self.slot.records
         if is_bare and FAILURE.search(before):
             raise ReplyError("write only the answer, or [] if there is nothing to list", line=line)

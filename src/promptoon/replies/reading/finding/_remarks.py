@@ -52,13 +52,15 @@ def check_talk(
     for number, line in enumerate(before[0].split("\n"), before[1]):
         if line.strip() and (_could_be_data(root, line.strip(), True) or DISCLAIMER.search(line)):
             raise _refusal(line, number)
+    is_closed = ending is Ending.CLOSED
     numbers = set(_NUMBER.findall(answer)) if _NUMBER.search(after[0]) else set()
     for number, line in enumerate(after[0].split("\n"), after[1]):
         if not (line := line.strip()) or (_RULE.fullmatch(line) and ".." not in line and "…" not in line):
             continue
         if not _follows(root, line, ending) or _could_be_data(root, line, ending is not Ending.ADJACENT):
             raise _refusal(line, number)
-        if _is_an_answer(root, line) or _amends(root, line, answer, numbers):
+        is_note = is_closed and is_remark_label(line.partition(":")[0]) and root.start_within(line) is None
+        if (_is_an_answer(root, line) and not is_note) or _amends(root, line, answer, numbers):
             raise _refusal(line, number)
         ending = Ending.APART
 
@@ -112,7 +114,7 @@ def _could_be_data(root: Root, line: str, is_apart: bool) -> bool:
     if _BARE_DELIMITER.search(line):
         return True
     is_talk = is_apart and (line.rstrip("*").endswith(":") or (is_chat(line) and bare(line)[-1:] in ".!?"))
-    return "," in line and not is_talk and any(_fits(line, record) for record in root.names.records)
+    return "," in line and not is_talk and any(_fits(line, record) for record in root.names.listed)
 
 
 def _fits(line: str, record: Record) -> bool:

@@ -8,6 +8,7 @@ from promptoon.replies.reading._talk import INTRODUCTION, bare, is_chat
 from promptoon.replies.reading._terms import Terms
 from promptoon.replies.reading.meaning import Binder, holds_text
 from promptoon.replies.reading.syntax import (
+    BULLET,
     Array,
     Flat,
     Head,
@@ -73,6 +74,8 @@ class Root:
         if key == self._terms.wrapper and key:
             return True
         slot, word = self.slot, letters(key)
+        if BULLET.match(key) or not key[:1].isalpha():
+            return False
         if (
             slot.holds_text
             or slot.takes_any_key
@@ -138,7 +141,7 @@ class Root:
             is_talk = (
                 (is_lead_in and below)
                 or slot.is_remark(content, head)
-                or (is_chat(key + ":") and key[0].isupper())
+                or (not rest and not head.is_header and is_chat(key + ":") and key[0].isupper())
             )
             return slot.opens_fields(head) and (self._terms.enforced or not is_talk or content[0] == '"')
         if not self.wraps(key):

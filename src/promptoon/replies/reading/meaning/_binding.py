@@ -227,7 +227,7 @@ class Binder:
             items = items_of(node)
             if isinstance(node, Array) and any(map(holds_text, shape.members)):
                 self._doubt(node.doubt)
-                self.check_sole_item(node)
+                self.check_sole_item(node, shape)
                 items = items if self.terms.enforced else undress_alike(items)
             data = [
                 self.item(item, shape.at(index) or _ANY, (*path, index), counted=counted)
@@ -238,9 +238,11 @@ class Binder:
         self._check_count(node.count, size)
         return data
 
-    def check_sole_item(self, node: Array) -> None:
+    def check_sole_item(self, node: Array, shape: Items) -> None:
         if len(node.items) == 1 and node.count is None and isinstance(item := node.items[0], Token):
-            is_count = node.is_json and item.raw.isdigit()
+            is_count = (
+                node.is_json and item.raw.isdigit() and all(is_kind(each, "text") for each in shape.members)
+            )
             if is_count or (item.raw != "null" and says_no_items(item.raw)):
                 self._doubt(
                     f"write [] if there are no items, or else put {excerpt(item.raw)} in double quotes"
@@ -373,10 +375,10 @@ class Binder:
     def _candidates(self, node: Node, shape: Union) -> list[Shape]:
         """The branches worth trying, most specific first and null last."""
         found = sorted(branches(shape), key=lambda each: is_kind(each, "null") - is_kind(each, "integer"))
+        if isinstance(node, Token):
+            found = [each for each in found if not is_kind(each, "null")] or found
         if isinstance(node, Token) and holds_text(shape):
             return [each for each in found if not isinstance(each, Items)]
-        if isinstance(node, Token) and any(isinstance(each, Items) for each in found):
-            return [each for each in found if not is_kind(each, "null")]
         if isinstance(node, Object) and node.entries:
             return [each for each in found if self._tags_fit(node, each)] or found
         return found

@@ -37,7 +37,7 @@ BLOCK: Final = 512
 def _bare_text(ends: str) -> str:
     """Text with no decoration, comment, label or bracket, up to one of the characters `ends`."""
     ordinary = rf"[^{_UNUSUAL}{ends}:#/(\[◁]*"
-    start = rf"(?![-. …{{|>_{DRESS}{ends}]|null\b)(?=[^{_UNUSUAL}])"
+    start = rf"(?![-. …({{|>_{DRESS}{ends}]|null\b)(?=[^{_UNUSUAL}])"
     return rf"{start}{ordinary}(?:(?::(?! )|(?<! )[#/]|/(?!/)|\({ordinary}\)){ordinary})*(?<![ ,])"
 
 

@@ -11,6 +11,7 @@ from promptoon.toon import LITERALS, NUMBER
 
 _LOOSE_NUMBER: Final = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?")
 _INTEGER: Final = re.compile(r"-?(?:0|[1-9][0-9]*)")
+_DIGIT: Final = re.compile(r"[0-9]")
 _DATE: Final = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _GROUPED: Final = re.compile(r"[+-]?[1-9][0-9]{0,2}\.000")
 _DRESSED: Final = re.compile(r"(\*{1,3}|_{1,2}|`|')(.+)\1|“(.+)”|(.*[^.])[.!。]")
@@ -75,9 +76,9 @@ def _scalar(text: str, quoted: bool, shape: Scalar) -> tuple[object, bool] | Non
         case "date" if _DATE.fullmatch(text):
             return text, True
         # Pydantic would take a bare year for seconds since 1970.
-        case "time" | "datetime" | "duration" if not (is_word or _LOOSE_NUMBER.fullmatch(text)):
+        case "time" | "datetime" | "duration" if _DIGIT.search(text) and not _LOOSE_NUMBER.fullmatch(text):
             return text, not _DATE.fullmatch(text)
-        case "uuid" if not is_word:
+        case "uuid" if len(text) >= 32:
             return text, True
     return found if found and (found[1] or not shape.strict) else None
 

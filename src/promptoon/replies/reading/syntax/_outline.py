@@ -56,6 +56,7 @@ T = TypeVar("T")
 Pausing = Generator[None, None, T]
 
 _QUOTE_END: Final = re.compile(f'{QUOTED_BODY}"')
+_JSON_ROW: Final = re.compile(r'\[ ?["\d].*\],?|\{.*\},?')
 _BLOCK_MARKS: Final = ("|", "|-", "|+")
 
 
@@ -162,6 +163,8 @@ class Outline:
                 return (yield from self._items(None, slot, indent))
             if slot.holds(Map, Record) and not slot.holds_text:
                 return (yield from self._dashed_fields(slot, indent))
+        elif slot.depth and _JSON_ROW.fullmatch(content) and slot.records and not slot.holds(Map, Record):
+            return (yield from self._items(None, slot, indent))
         elif found := find_table(content, slot, self._terms.rows):
             table, has_header = found
             table.line = self._number
@@ -494,7 +497,7 @@ class Outline:
                         break
                     if is_apart and rows and table.count is None:
                         break
-                if not self._terms.enforced and reads_as_talk(content, table):
+                if not self._terms.enforced and reads_as_talk(content, table, indent <= slot.indent):
                     if indent <= slot.indent:
                         break
                     advice = "leave it out, or put its text in double quotes"
@@ -538,7 +541,7 @@ class Outline:
             bullet = slot.bullet(content)
             if first and bullet and _follows(first, bullet, len(node.items)):
                 node.items.append((yield from self._item(bullet.end(), slot, len(node.items))))
-            elif first:
+            elif first or (indent <= slot.indent and content[0] not in "[{"):
                 break
             elif content[0] in "[{" and not all(map(is_primitive, slot.items)):
                 self.at += 1

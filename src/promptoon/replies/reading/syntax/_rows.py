@@ -142,7 +142,7 @@ def check_is_a_row(row: str, table: Table) -> None:
         raise ReplyError(f"{excerpt(row)} is no row; write only the columns that the header names")
 
 
-def reads_as_talk(row: str, table: Table) -> bool:
+def reads_as_talk(row: str, table: Table, is_flush: bool) -> bool:
     """Whether a line is a sentence, whose commas are unlike those of the rows above it."""
     if (
         table.delimiter != ","
@@ -151,7 +151,7 @@ def reads_as_talk(row: str, table: Table) -> bool:
     ):
         return False
     if not table.rows:
-        return '"' not in row and is_chat(row) and row.endswith((".", "!", "?"))
+        return '"' not in row and (is_prose if is_flush else is_chat)(row) and row.endswith((".", "!", "?"))
     return table.rows[0].count(",") > table.rows[0].count(", ") and row[-1] in ".!?:)" and is_prose(row)
 
 

@@ -51,8 +51,10 @@ class Names:
     """The field names of a shape, at any depth."""
 
     def __init__(self, shape: Shape) -> None:
-        self.records = [part for part in walk(shape) if isinstance(part, Record)]
-        self._fields = [each for record in self.records for each in record.fields]
+        parts = list(walk(shape))
+        self.listed = Slot(tuple(part for part in parts if isinstance(part, Items)), 0, 0).records
+        """The records that are rows of some list."""
+        self._fields = [each for part in parts if isinstance(part, Record) for each in part.fields]
         self._exact = {key.casefold() for each in self._fields for key in each.spellings}
         self._near = {letters(key) for key in self._exact} - {""}
         self._optional = {

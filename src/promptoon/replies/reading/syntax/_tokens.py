@@ -26,6 +26,7 @@ _AFTER_A_QUOTATION: Final = re.compile(r"(?![ ,;]*(?:#|//)|[,;] *\w+:)\W*\w")
 _UNCLEAR_KEY: Final = re.compile(r'(?:[-#]|//) |[^":\[{]*:(?:[/\\:]|[^\s"\[{]+:(?:\s|$))')
 _BRACKET: Final = re.compile(rf'"{QUOTED_BODY}"?|[\[\]{{}}]')
 _INNER_COMMA: Final = re.compile(r"[^\W\d]{2}\.?, [^\W\d]|[^\W\d]{2}, [0-9]+ ?[^\W\d]")
+_SPACED_COMMA: Final = re.compile(r"[^\W\d]{2}[^,]{0,20}, ")
 _BARE_COMMA: Final = re.compile(r",(?! )")
 _OPEN_SPAN: Final = re.compile(r'\([^()]*$|^[^"]*(?:^| )"\w[^"]*$')
 _SENTENCE_LIKE: Final = re.compile(r", (?:and|or|etc\.?)(?: [^,]*)?$|^[^.]*, [^.]*[a-z]{3}\.$")
@@ -137,7 +138,7 @@ def cells_for(text: str, delimiter: str, count: int | None) -> tuple[list[str], 
         for pattern in [_BARE_COMMA.pattern] if delimiter == "," and len(found) > count > 1 else others:
             if len(other := cells(text, pattern)) == count:
                 return other, _cut_span(other, text)
-    return found, _cut_span(found, text) or (_mixed_commas(text) if delimiter == "," else "")
+    return found, _cut_span(found, text) or (_mixed_commas(text, count) if delimiter == "," else "")
 
 
 def _cut_span(found: list[str], text: str) -> str:
@@ -154,9 +155,11 @@ def _closes(cell: str) -> bool:
     return cell.count(")") > cell.count("(") or cell.count('"') % 2 == 1
 
 
-def _mixed_commas(text: str) -> str:
+def _mixed_commas(text: str, count: int | None) -> str:
+    """With no count to confirm the cuts, any text before a spaced comma is in doubt."""
+    inner = _SPACED_COMMA if count is None else _INNER_COMMA
     outside = QUOTED.sub('""', text) if '"' in text and ", " in text else text
-    is_mixed = ", " in outside and _BARE_COMMA.search(outside.rstrip(",")) and _INNER_COMMA.search(outside)
+    is_mixed = ", " in outside and _BARE_COMMA.search(outside.rstrip(",")) and inner.search(outside)
     return _needs_quotes(text) if is_mixed else ""
 
 

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from promptoon import ReplyError, ReplyEvent, ReplyFormat
 from tests.replies.cases import ANA, BEN, Person
 from tests.replies.generated import TYPES, as_json, as_toon, records, typed_values
-from tests.replies.test_reading import check, each_case, record
+from tests.replies.reading.test_syntax import check, each_case, record
 from tests.shapes.test_types import Shouted
 
 
@@ -15,7 +15,7 @@ class Answer(BaseModel):
     n: int = 0
 
 
-def run(reply, text, size):
+def run(reply, text, size, may_reset=False):
     """The value, after checking that the events add up to it."""
     stream = reply.stream()
     events = [
@@ -23,6 +23,7 @@ def run(reply, text, size):
     ]
     events += stream.flush("stop")
     value = stream.finish("stop")
+    assert may_reset or not any(event.is_reset for event in events), text
     for name in {event.field for event in events}:
         own = [event for event in events if event.field == name]
         own = own[max((at + 1 for at, event in enumerate(own) if event.is_reset), default=0) :]
@@ -76,7 +77,7 @@ def test_loose_text_streams_as_it_reads(lines, newline, size):
         with pytest.raises(ReplyError):
             run(reply, text, size)
     else:
-        assert run(reply, text, size) == expected
+        assert run(reply, text, size, may_reset='"' in text) == expected
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_text_that_a_validator_changes_waits_for_it():
 
 def test_text_sent_as_quoted_is_withdrawn_if_the_quote_only_opened_it():
     text = 'a: "To be or not to be, that is the question," he said'
-    assert run(ReplyFormat(record({"a": str})), text, 1).a == text[3:]
+    assert run(ReplyFormat(record({"a": str})), text, 1, may_reset=True).a == text[3:]
 
 
 def test_plain_text_streams():

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
+from typing_extensions import TypedDict
 
 SIZE = 4 * 2**20
 HERE = Path(__file__).resolve().parents[1]
@@ -32,6 +33,9 @@ class Person(BaseModel):
     age: int
     score: float
     active: bool
+
+
+PersonDict = TypedDict("PersonDict", Person.__annotations__)
 
 
 def _toon(row: list[Any]) -> str:
@@ -52,6 +56,7 @@ COLUMNS = list(Person.model_fields)
 # What opens the table, how a row is written, what stands between rows, and what closes it.
 FORMS: dict[str, tuple[str, Callable[[list[Any]], str], str, str]] = {
     "TOON": (f"[N]{{{','.join(COLUMNS)}}}:\n", _toon, "\n", ""),
+    "TOON, into dicts": (f"[N]{{{','.join(COLUMNS)}}}:\n", _toon, "\n", ""),
     "JSON objects": ("[", lambda row: _compact(dict(zip(COLUMNS, row, strict=True))), ",", "]"),
     "JSON rows": ("[", _compact, ",", "]"),
     "pipe table": (f"|{'|'.join(COLUMNS)}|\n", _pipes, "\n", ""),
@@ -73,7 +78,8 @@ def table(form: str, size: int) -> tuple[str, int]:
 def measure(form: str, size: int, repeats: int) -> dict[str, float]:
     from promptoon import ReplyError, ReplyFormat
 
-    reply, (text, count) = ReplyFormat(list[Person]), table(form, size)
+    reply = ReplyFormat(list[PersonDict] if "dicts" in form else list[Person])
+    text, count = table(form, size)
     times = []
     for _ in range(repeats):
         start = time.process_time()
@@ -87,6 +93,7 @@ def measure(form: str, size: int, repeats: int) -> dict[str, float]:
     tracemalloc.start()
     people = reply.read(text)
     kept, peak = tracemalloc.get_traced_memory()
+    assert len(people) == count
     return {"seconds": min(times), "peak": peak / len(text), "value": kept / len(text)}
 
 
@@ -110,7 +117,7 @@ def main() -> None:
     if options.checkout and not (options.checkout / "src" / "promptoon").is_dir():
         parser.error(f"{options.checkout} has no src/promptoon")
     print(
-        "| form | CPU s | peak memory | of which the value | CPU for 4 times the size | other's CPU s | other's peak |"
+        "| form | CPU s | peak memory | the value alone | CPU over 1 MiB's | other's CPU s | other's peak |"
     )
     print("| --- " * 7 + "|")
     for form in options.forms:

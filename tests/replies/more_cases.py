@@ -1,5 +1,6 @@
 """More replies of each kind in hosted_cases.py, as (type, reply, outcome). Model-written and model-labelled."""
 
+# ruff: noqa: RUF001, E501
 from datetime import date
 from decimal import Decimal
 from typing import Any, Literal
@@ -175,6 +176,15 @@ KINDS = {
             "[N]:\n  (none)", "[N]: There are no cities in the text", "[n]", "- No cities mentioned",
         )),
         (WORDS, "[N]:\n\nNo cities were found.", []),
+        (WORDS, "[N]: I could not find any", Either([])),
+        (WORDS, "[N]: Oslo,Rome. Hope this helps!", Either(TOWNS)),
+        (WORDS, "[N]: Oslo,Rome (from the text)", Either(TOWNS)),
+        (WORDS, "- Oslo\n- Rome\n- etc.", REFUSE),
+        (WORDS, "1. **Oslo** - a capital\n2. **Rome** - another", Either(TOWNS)),
+        (HOMES, "[N]{name,city}:\n  Ana,Oslo\n  Note: one row, as asked", Either([OSLO])),
+        (HOMES, "[N]{name,city}:\nAna, Oslo\nThanks, and let me know!", Either([OSLO])),
+        (HOMES, "name,city\nAna,Oslo\nThanks, bye", Either([OSLO])),
+        (dict[str, str], "I'm sorry: I can't help with that.", REFUSE),
         (WORDS, "[N]: Oslo, Rome, and Paris", Either([*TOWNS, "Paris"])),
         (WORDS, "[N]: Oslo, Rome.", Either(TOWNS)),
         (WORDS, "- Oslo\n  - the capital\n- Rome", Either(TOWNS)),
@@ -183,7 +193,7 @@ KINDS = {
             "\n\nEspero que te sirva.", "\nLet me know if that works.", "\nThe city comes from line two.",
             "\n\n**Confidence:** high", "\nSource Sentence: the first", "\n(both stated)", "\n---", "\nCheers!",
             "\n\nNote: nothing else.", " # from the text", "  // capital", "\n\n- Both are stated.", "\n</think>",
-            "\n\n### Notes\nNothing else", "\n```",
+            "\n\n### Notes\nNothing else", "\n```", "<|im_end|>", "</s>", "\nEND", " (inferred)",
         )),
         (Person, "name: Ana\n# her age\nage: 31", Either(ANA)),
         (Person, "name: Ana\nConfidence level: high\nage: 31", Either(ANA)),
@@ -237,6 +247,8 @@ KINDS = {
         (PEOPLE, "name | age\n--- | ---\nAna | 31\nBen | 45", BOTH),
         (PEOPLE, "|Ana|31|\n|Ben|45|", BOTH),
         (PEOPLE, "|name|age|", []),
+        (PEOPLE, "|name|age|\n|**Ana**|31|\n|**Ben**|45|", BOTH),
+        (PEOPLE, "[N]{name,age}\n  'Ana',31\n  'Ben',45", BOTH),
         (PEOPLE, '```csv\n"Name","Age"\n"Ana",31\n"Ben",45\n```', BOTH),
         (PEOPLE, "name\tage\nAna\t31\nBen\t45", BOTH),
         (PEOPLE, "name;age\r\nAna;31\r\nBen;45\r\n", BOTH),
@@ -322,6 +334,7 @@ KINDS = {
         (WORDS, "[3]: Oslo,Washington, D.C.,Rome", ["Oslo", "Washington, D.C.", "Rome"]),
         (WORDS, "[N]: fruit (apples, pears), bread", Either(["fruit (apples, pears)", "bread"])),
         (WORDS, "[N]: 北京、上海", Either(["北京", "上海"])),
+        (WORDS, "[N]: 北京，上海,东京", Either(["北京", "上海", "东京"])),
         (WORDS, "[N]: Oslo; Rome", Either(TOWNS)),
         (WORDS, "[N]: [a],[b]", ["[a]", "[b]"]),
         (WORDS, "[N]: {x} is set,[1] Smith", ["{x} is set", "[1] Smith"]),

@@ -4,8 +4,10 @@ import re
 
 import pytest
 
-from promptoon import ReplyError, ReplyFormat
-from tests.replies.cases import REFUSE, Either
+from promptoon import ReplyError, ReplyFormat, prompt
+from promptoon.replies import Style, form_for
+from promptoon.testing import ScriptedModel
+from tests.replies.cases import REFUSE, Contact, Either
 from tests.replies.hosted_cases import CASES
 from tests.replies.more_cases import ANSWERS, COULD_BE_DATA, INTRODUCTIONS, KINDS, SIGN_OFFS
 from tests.replies.streaming.test_stream import run
@@ -81,3 +83,18 @@ def test_a_refusal_says_how_to_write_a_price():
         ReplyError, match=r"got '\$34.50'; write the number in digits alone, with no unit, currency"
     ):
         ReplyFormat(dict[str, float]).read("price: $34.50")
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case[0] for case in CASES])
+def test_hosted_case_through_a_model(case):
+    _, kind, text, _ = case
+    expected = outcome_of(ReplyFormat(kind).read, text)
+    model, request = ScriptedModel(text, text, retries=0), prompt("Answer.")
+    assert outcome_of(lambda: model.run(request, kind).value) == expected
+    assert outcome_of(lambda: [*model.stream(request, kind)][-1].value) == expected
+
+
+def test_under_an_enforced_layout_what_looks_like_decoration_is_text():
+    form = form_for(list[Contact], Style(enforced="grammar"))
+    people = form.read("[N]{name,phone}:\n  'Ana',N/A\n  // Ben, unknown").value
+    assert people == [Contact(name="'Ana'"), Contact(name="// Ben", phone="unknown")]

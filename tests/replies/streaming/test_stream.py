@@ -135,3 +135,46 @@ def test_an_extra_field_is_not_sent_as_more_of_the_text_above_it():
 
     value = run(ReplyFormat(Open), "a: x\nnote: a line that goes on for a while", 1)
     assert value == Open(a="x", note="a line that goes on for a while")
+
+
+@pytest.mark.parametrize(
+    ("kind", "start"),
+    [
+        (list[Person], '[["Ana",31],["Ben'),
+        (list[Person], '[["age","name"],\n[31,"Ana"],[4'),
+        (list[Person], '["Ana",31]\n["Ben'),
+        (list[Person], '{"rows":[["Ana",31],["Ben'),
+        (list[Person], "Here you go:\n```\n|name|age|\n|-|-|\n|Ana|31|\n|Ben"),
+        (list[Person], "Hm, one or two.\n</think>\npeople[N]{name,age}:\n  Ana,31\n  Ben"),
+        (Answer, '{"people":[["Ana",31],["Ben'),
+        (Answer, 'people: [["Ana",31],["Ben'),
+        (Answer, 'people: [\n  ["Ana",31],\n  ["Ben'),
+        (Answer, "people:\nname|age\nAna|31\nBen"),
+    ],
+)
+def test_a_row_of_any_form_comes_before_the_next_one_ends(kind, start):
+    stream = ReplyFormat(kind).stream()
+    assert [(event.value, event.index) for char in start for event in stream.feed(char)] == [(ANA, 0)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "sent"),
+    [
+        (str, "<think>Hm.</think>Four", "Four"),
+        (str, "Okay, two and two.\n</think>\nFour", "Four"),
+        (Answer, "Let me draft it.\nwhy: Maybe\n</think>\nwhy: Sure", "Sure"),
+        (record({"a": str}), "a: It is Oslo.\n\nI hope that this helps you!\n", "It is Oslo."),
+        (record({"a": str, "owner": (str, "")}), "a: It leaks, owner: Mira\n", "It leaks"),
+        (record({"a": str}), "a: Oslo # from the text\n", "Oslo"),
+        (record({"a": str | None}), "a: N/A\n", ""),
+    ],
+)
+def test_thinking_talk_and_doubtful_text_are_not_sent(kind, text, sent):
+    stream = ReplyFormat(kind).stream()
+    assert "".join(event.value for char in text for event in stream.feed(char)) == sent
+
+
+def test_what_a_lone_end_mark_shows_to_be_thinking_is_withdrawn():
+    stream = ReplyFormat(str).stream()
+    assert stream.feed("Two and two.") == [ReplyEvent("", "Two and two.")]
+    assert stream.feed("\n</think>\nFour") == [ReplyEvent("", "", is_reset=True), ReplyEvent("", "Four")]

@@ -162,11 +162,11 @@ class Events:
         if not progress.listed or not (shape := progress.listed.at(index)):
             raise ReplyError("too many values")
         binder, record = self._reader.binder(self._fences), item_record(progress.listed)
-        if not index:
-            binder.check_sole_item(Array(None, [node]), progress.listed)
-            if is_json and record and not record.positional and (header := json_header(node, record)):
-                progress.header = Table(None, header, "json")
-                return
+        binder.check_items(Array(None, [node]), progress.listed)
+        may_be_header = is_json and not index and record and not record.positional
+        if may_be_header and record and (header := json_header(node, record)):
+            progress.header = Table(None, header, "json")
+            return
         node = Row(written(node), None, progress.header) if progress.header else node
         data = binder.item(node, shape, (*progress.path, index), counted=False)
         if data is not OMITTED:

@@ -179,7 +179,7 @@ def _closing(text: str, start: int, closer: str) -> tuple[int, int]:
             raise ReplyError(f"close the answer with {closer}, or write it with no tags")
         return at, at + len(closer)
     last, is_nested = None, False
-    marks = re.compile(rf"^[ \t]*(?:[^\n`]*: )?({closer}{closer[0]}*)([^\n`]*)$", re.MULTILINE)
+    marks = re.compile(rf"^(?:[^\n`]*: |[ \t]*)({closer}{closer[0]}*)([^\n`]*)$", re.MULTILINE)
     for line in marks.finditer(text, start):
         if line[2].strip() or text[line.start() : line.start(1)].strip():
             is_nested = True

@@ -134,16 +134,10 @@ class Root:
         ):
             return True
         if slot.takes_any_key:
-            is_label = not rest and not head.is_header and content[0] != '"' and not below.startswith(" ")
-            is_lead_in = is_label and (
-                " " in key or (key[0].isupper() and _ANSWER_WORDS.fullmatch(letters(key)))
+            is_talk = slot.is_remark(content, head) or (
+                not (rest or head.is_header or content[0] == '"') and self._is_lead_in(key, below)
             )
-            is_talk = (
-                (is_lead_in and below)
-                or slot.is_remark(content, head)
-                or (not rest and not head.is_header and is_chat(key + ":") and key[0].isupper())
-            )
-            return slot.opens_fields(head) and (self._terms.enforced or not is_talk or content[0] == '"')
+            return slot.opens_fields(head) and (self._terms.enforced or not is_talk)
         if not self.wraps(key):
             # Under another name a value may be something else, so it is read on and refused.
             return head.is_header or (
@@ -154,6 +148,17 @@ class Root:
             or rest.startswith(("[", "{"))
             or (self.reads(rest) if rest else below.startswith(" "))
         )
+
+    def _is_lead_in(self, key: str, below: str) -> bool:
+        """Whether words with nothing after their colon introduce a dict, and aren't its first key."""
+        if key[:1].isupper() and is_chat(f"{key}:"):
+            return True
+        if not below or below.startswith(" "):
+            return False
+        value = self.slot.child(key, 0)
+        if below in "`{":
+            return " " in key or (key[:1].isupper() and (value.holds() or not value.holds_text))
+        return " " in key or (key[:1].isupper() and _ANSWER_WORDS.fullmatch(letters(key)) is not None)
 
     def reads(self, token: str) -> bool:
         """Whether one line is by itself a value that isn't text."""

@@ -12,9 +12,9 @@ from promptoon.replies.reading._terms import Terms
 from promptoon.replies.reading.meaning._doubts import (
     check_placeholders,
     doubt_of,
+    doubt_of_list,
     is_absent,
     is_null_word,
-    says_no_items,
     undress_alike,
 )
 from promptoon.replies.reading.meaning._forms import (
@@ -227,7 +227,7 @@ class Binder:
             items = items_of(node)
             if isinstance(node, Array) and any(map(holds_text, shape.members)):
                 self._doubt(node.doubt)
-                self.check_sole_item(node, shape)
+                self.check_items(node, shape)
                 items = items if self.terms.enforced else undress_alike(items)
             data = [
                 self.item(item, shape.at(index) or _ANY, (*path, index), counted=counted)
@@ -238,15 +238,16 @@ class Binder:
         self._check_count(node.count, size)
         return data
 
-    def check_sole_item(self, node: Array, shape: Items) -> None:
-        if len(node.items) == 1 and node.count is None and isinstance(item := node.items[0], Token):
-            is_count = (
-                node.is_json and item.raw.isdigit() and all(is_kind(each, "text") for each in shape.members)
-            )
-            if is_count or (item.raw != "null" and says_no_items(item.raw)):
-                self._doubt(
-                    f"write [] if there are no items, or else put {excerpt(item.raw)} in double quotes"
-                )
+    def check_items(self, node: Array, shape: Items) -> None:
+        """Refuses a list of text that may say something else, such as that it is empty."""
+        raws = [item.raw for item in node.items if isinstance(item, Token)]
+        if node.count is not None or not 0 < len(raws) == len(node.items):
+            return
+        is_words = all(is_kind(each, "text") for each in shape.members)
+        if node.is_json and is_words and not self.terms.is_json and len(raws) == 1 and raws[0].isdigit():
+            self._doubt(f"[{raws[0]}] could be a count; write [] for no items, and each item in quotes")
+        if any(map(holds_text, shape.members)):
+            self._doubt(doubt_of_list(raws))
 
     def item(self, item: Node, shape: Shape, path: Path, *, counted: bool) -> object:
         if not counted and isinstance(item, Token) and item.raw in ("...", "…"):

@@ -4,8 +4,9 @@ import re
 from typing import Final
 
 from promptoon.replies.reading._errors import ReplyError, excerpt
+from promptoon.replies.reading._talk import OFFER
 from promptoon.replies.reading._terms import Terms
-from promptoon.replies.reading.syntax import Node, Text, Token
+from promptoon.replies.reading.syntax import OTHER_DELIMITERS, Node, Text, Token
 
 NOTHING: Final = ("null", "none", "n/a", "nil", "empty")
 """In any letter case, words that could be a list's only item or mean that it has none."""
@@ -32,7 +33,7 @@ _EXPLAINED: Final = re.compile(r" *(?:\(|#|//|[,;] | [-\u2013—] )| in the ")
 _NO_ITEMS: Final = re.compile(
     r"\(.*\)|(?:no|none|nothing|there (?:are|is|were) no)\b.*\b(?:found|mentioned|listed|given|provided|"
     r"present|available|identified|specified|named|detected|in the \w+)\b.*"
-    r"|there (?:are|is|were) no.*|no items",
+    r"|there (?:are|is|were) no.*|no items|i(?:'m sorry| found no| (?:can|could|did|do) ?n[o']t|'m unable).*",
     re.IGNORECASE,
 )
 # A name or a phrase in angle brackets. A tag such as <br> or an address such as <a@b.org> is neither.
@@ -49,6 +50,11 @@ _REMARK_WORD: Final = (
 _COMMENT: Final = re.compile(
     rf"\S  +(?:#|//) ?[^\W\d]{{2}}| (?:#|//) (?=.{{0,80}}?{_REMARK_WORD})", re.IGNORECASE
 )
+ASIDE: Final = (
+    r"(?:(?:from|according to|per|as \w+ in|based on) the (?:text|passage|input|source|document)"
+    r"|inferred|assumed|implied|guessed|not (?:stated|given|specified|mentioned|provided))\b"
+)
+_TRAILER: Final = re.compile(rf"(?: \({ASIDE}[^()]*\)|<\|\w+\|>|<end_of_turn>|^[^<]*</s>)\Z")
 _LEFT_OVER: Final = re.compile(r"[a-z]{2},")
 
 
@@ -72,6 +78,8 @@ def doubt_of(text: str) -> str:
         return f"drop the marks around {excerpt(text)}, or put it in double quotes if they belong to it"
     if ("#" in text or "//" in text) and _COMMENT.search(text):
         return f"drop the comment in {excerpt(text)}, or put the whole value in double quotes"
+    if text[-1:] in ")>" and _TRAILER.search(text[-200:]):
+        return f"drop what follows the value in {excerpt(text)}, or put all of it in double quotes"
     if _LEFT_OVER.fullmatch(text[-3:]):
         return f"drop the comma after {excerpt(text[:-1])}, or put the whole value in double quotes"
     return ""
@@ -79,7 +87,24 @@ def doubt_of(text: str) -> str:
 
 def needs_quotes(text: str) -> bool:
     """Whether text that TOON would leave bare is only sure to be read back if it is quoted."""
-    return bool(doubt_of(text)) or says_no_items(text) or any(mark in text for mark in "\uff0c、\uff1b;|(")
+    return (
+        bool(doubt_of(text))
+        or bool(doubt_of_list([text]))
+        or says_no_items(text)
+        or any(mark in text for mark in f"{OTHER_DELIMITERS}(")
+    )
+
+
+def doubt_of_list(items: list[str]) -> str:
+    """Why the unquoted items of a list with no count may not all be items, if they may not."""
+    last = items[-1]
+    if len(items) == 1 and last != "null" and says_no_items(last):
+        return f"write [] if there are no items, or else put {excerpt(last)} in double quotes"
+    if last.lower() in ("etc", "etc.") or (last.endswith((".", "!")) and OFFER.search(last)):
+        return f"write every item and no remark, or else put {excerpt(last)} in double quotes"
+    if all(item.startswith("**") and not _DRESSED.fullmatch(item) for item in items):
+        return f"write each item alone, with no emphasis or explanation, unlike {excerpt(last)}"
+    return ""
 
 
 def undress_alike(nodes: list[Node]) -> list[Node]:

@@ -2,11 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Final
 
 from promptoon.replies.reading._errors import Path, ReplyError, excerpt
 from promptoon.replies.reading._terms import Terms
-from promptoon.replies.reading.meaning._doubts import filled_in, is_absent, says_no_items
+from promptoon.replies.reading.meaning._doubts import (
+    DRESS,
+    filled_in,
+    is_absent,
+    says_no_items,
+    undress_alike,
+)
 from promptoon.replies.reading.meaning._scalars import wanted
 from promptoon.replies.reading.syntax import (
     NUMBER_COLUMN,
@@ -154,7 +161,13 @@ def open_row(row: Row, terms: Terms, comments: list[str]) -> tuple[Node, str]:
         and all(each != "null" and is_absent(each) for each in values)
     ):
         doubt = f"if there are no rows, write only the header, not {excerpt(text)}"
-    node = _named(table.fields, [Token(value, row.line) for value in values], row.line)
+    nodes: list[Node] = [Token(value, row.line) for value in values]
+    if len(table.rows) > 1 and not terms.enforced and any(value[:1] in DRESS for value in values if value):
+        # Marks that the same column has in another row are the table's style.
+        with suppress(ReplyError):
+            other = row_cells(table.rows[row.raw is table.rows[0]], table, names)[0]
+            nodes = [undress_alike([one, Token(two, None)])[0] for one, two in zip(nodes, other, strict=True)]
+    node = _named(table.fields, nodes, row.line)
     if table.style == "boxed" and names[0] == NUMBER_COLUMN and values[0].isdigit():
         del node.entries[0]
     return node, doubt or cut

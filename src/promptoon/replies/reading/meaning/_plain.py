@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import repeat
 from typing import Any, Final
 
-from promptoon.replies.reading.meaning._doubts import ABSENT, DRESS
+from promptoon.replies.reading.meaning._doubts import ABSENT, ASIDE, DRESS
 from promptoon.replies.reading.syntax import find_field
 from promptoon.shapes import Choice, Record, Scalar, Shape, is_nullable, sole_branch
 
@@ -38,7 +38,7 @@ def _bare_text(ends: str) -> str:
     """Text with no decoration, comment, label or bracket, up to one of the characters `ends`."""
     ordinary = rf"[^{_UNUSUAL}{ends}:#/(\[◁]*"
     start = rf"(?![-. …({{|>_{DRESS}{ends}]|null\b)(?=[^{_UNUSUAL}])"
-    return rf"{start}{ordinary}(?:(?::(?! )|(?<! )[#/]|/(?!/)|\({ordinary}\)){ordinary})*(?<![ ,])"
+    return rf"{start}{ordinary}(?:(?::(?! )|(?<! )[#/]|/(?!/)|\((?!{ASIDE}){ordinary}\)){ordinary})*(?<![ ,])"
 
 
 def _cell(shape: Shape, ends: str | None) -> tuple[str, Converter] | None:

@@ -483,7 +483,7 @@ class Outline:
                 and ":" not in content
                 and content[-1] != " "
                 and (delimiter in content or not flush)
-                and (content[-1] not in ".!?)" or ", " not in content)
+                and (", " not in content or '"' in content or delimiter != ",")
             ):
                 rows.append(content)
                 table.row_lines.append(self._first_line + self.at)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from promptoon.replies.reading._errors import ReplyError, excerpt
-from promptoon.replies.reading._talk import is_chat, is_prose
+from promptoon.replies.reading._talk import OFFER, is_chat, is_prose, is_remark_label
 from promptoon.replies.reading.syntax._nodes import RowStyle, Table
 from promptoon.replies.reading.syntax._slots import Names, Slot, declares, letters
 from promptoon.replies.reading.syntax._tokens import BULLET, Head, cells, cells_for, parse_head
@@ -13,8 +13,9 @@ from promptoon.shapes import Columns, Map, Record, branches, columns, is_kind, l
 from promptoon.toon import QUOTED, Fields, find_unquoted, quote
 
 _BAR: Final = r"(?<!\\)\|"
-RULE: Final = re.compile(r"(?=.*-)[-:| +]+|-{3,}(?:, ?-{3,})*")
-_FILLER: Final = re.compile(r"(?:(?:\.\.\.|…|-{3,})[ ,|]*)+|(?:\.\.\.|…) ?\(?(?:and |more|[0-9]).*")
+RULE: Final = re.compile(r"[:| +]*-[-:| +]*|---[-, ]*")
+_FILLER: Final = re.compile(r"[| ]*(?:(?:\.\.\.|…|:?---)[-.…:+ ,|]*|(?:\.\.\.|…) ?\(?(?:and |more|[0-9]).*)")
+_WIDEST: Final = 1000
 _WRAPPED: Final = re.compile(r"\[[^\[\]]*\]|\{[^{}]*\}|<[^<>,]*,[^<>]*>|\([^()]*,[^()]*\)")
 _CSV_CELL: Final = r'(?:^|{0})( *"[^"]*(?:""[^"]*)*" *(?={0}|\Z)|[^{0}]*)'
 _PAIR_HEADER: Final = re.compile(r"(?:field|key|attribute|property)(?:name)?value")
@@ -46,7 +47,7 @@ def find_table(content: str, slot: Slot, by_position: bool) -> tuple[Table, bool
     delimiter = next((each for each in "|\t,;" if each in content), "")
     style: RowStyle = "csv" if delimiter != "|" else "boxed" if content[0] == "|" else "pipes"
     table = Table(None, [], style, delimiter)
-    if not delimiter or (style == "csv" and "\\" in content):
+    if not delimiter or content.count(delimiter) > _WIDEST or (style == "csv" and "\\" in content):
         return None
     names = [name.strip("\"'*` ") for name in _cells(content, table, None)[0]]
     if not names:
@@ -130,15 +131,18 @@ def repeats_header(row: str, table: Table) -> bool:
 
 def check_is_a_row(row: str, table: Table) -> None:
     """Refuses a line among the rows that was never meant as one."""
-    if table.count is None and (
-        _FILLER.fullmatch(row.lstrip("| ")) or (len(row) > 6 and RULE.fullmatch(row) and "---" in row)
-    ):
+    if table.count is None and _FILLER.fullmatch(row):
         raise ReplyError(f"{excerpt(row)} is no row; write every real row, and nothing else")
     if table.delimiter != "|" and (
         row.startswith("# ") or (table.count is None and row.startswith(("//", "/*")))
     ):
         raise ReplyError(f"leave out the comment {excerpt(row)}, or put its first value in double quotes")
-    if table.style == "toon" and not table.keyed and (head := parse_head(row)) and head.is_header:
+    if (
+        table.style == "toon"
+        and not table.keyed
+        and (head := parse_head(row))
+        and (head.is_header or is_remark_label(head.key or ""))
+    ):
         raise ReplyError(f"{excerpt(row)} is no row; write only the columns that the header names")
 
 
@@ -150,9 +154,13 @@ def reads_as_talk(row: str, table: Table, is_flush: bool) -> bool:
         or not row.count(",") == row.count(", ") > 0
     ):
         return False
+    if '"' in row:
+        return False
+    is_ended = row[-1] in ".!?:)"
     if not table.rows:
-        return '"' not in row and (is_prose if is_flush else is_chat)(row) and row.endswith((".", "!", "?"))
-    return table.rows[0].count(",") > table.rows[0].count(", ") and row[-1] in ".!?:)" and is_prose(row)
+        return is_ended and (is_prose if is_flush else is_chat)(row)
+    is_unlike = table.rows[0].count(",") > table.rows[0].count(", ")
+    return (is_unlike and (is_prose if is_ended else is_chat)(row)) or (is_ended and bool(OFFER.search(row)))
 
 
 def goes_on(line: str, table: Table, names: Names) -> bool:

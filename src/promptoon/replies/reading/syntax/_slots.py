@@ -148,7 +148,9 @@ class Slot:
         if head.key is None or head.is_header or content[0] == '"' or self.has_field(head.key):
             return False
         if self.takes_any_key:
-            return head.key.count(" ") > 1 and is_remark_label(head.key)
+            return (head.key.count(" ") > 1 and is_remark_label(head.key)) or head.key.startswith(
+                ("I'm ", "I am ")
+            )
         return is_remark_label(head.key) or head.key.count(" ") > 2
 
     def is_sibling(self, line: str, indent: int) -> bool:

@@ -14,7 +14,9 @@ _STRUCTURE: Final = re.compile(rf"(?:{BULLET.pattern}|#+ |[|>]|```|https?://)")
 # A comment, an aside, a rule or a heading. With nothing under it, it is about the field that follows.
 _DANGLING: Final = re.compile(r"(?:#+|//) .*|[*_]*\(.*\)[*_.]*|[-*_=]{3,}|<!--.*|\*\*[^*]+\*\*")
 _LABEL: Final = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){0,3}(?: \(.*\))?")
-_ADDRESSED: Final = re.compile(r"\b(?:I|me|[Yy]our?)\b|[!?\u2600-\u27bf\U0001f300-\U0001faff]\W*$|^[*_(\[]")
+_ADDRESSED: Final = re.compile(
+    r"\b(?:I|me|[Yy]our?)\b|[!?\u2600-\u27bf\U0001f300-\U0001faff]\W*$|^[*_(\[]|^(?:END|DONE)$"
+)
 
 
 def fence_after(content: str, fence: str) -> str:
@@ -27,7 +29,7 @@ def fence_after(content: str, fence: str) -> str:
 def check_end(lines: list[str], slot: Slot, names: Names, *, is_last: bool, is_indented: bool) -> None:
     """`is_last`: nothing marks the text's end. `is_indented`: its later lines are deeper than its key."""
     last = lines[-1].strip()
-    is_short = not is_sentence(lines[0]) and not lines[0].endswith(":")
+    is_short = not is_sentence(lines[0]) and not lines[0].endswith((":", ","))
     is_aside = _DANGLING.fullmatch(last) or (last.endswith(":") and is_chat(last))
     doubtful = last if is_aside or (slot.is_item and BULLET.match(last) and is_short) else ""
     if not is_indented:

@@ -11,7 +11,7 @@ from promptoon.toon import HEADER_MARKS, QUOTED, QUOTED_BODY, unescape_loosely
 BLANKS: Final = " \t"
 BULLET: Final = re.compile(r"-(?: +|$)|[*•+\u2013] +|(?P<number>[0-9]{1,6})[.)] +")
 FENCE: Final = re.compile(r"(`{3,}|~{3,})[ \t]*[\w+-]*")
-OTHER_DELIMITERS: Final = "\uff0c、\uff1b;|\t"
+OTHER_DELIMITERS: Final = "\uff0c、\u060c\uff1b;|\t"
 # Wider than TOON's header: the count may be a letter or missing, and so may the brackets.
 _HEAD: Final = re.compile(
     rf'(?P<key>"{QUOTED_BODY}" *|[^:\[{{"]*)'
@@ -20,6 +20,7 @@ _HEAD: Final = re.compile(
     r":(?P<rest>.*)",
     re.DOTALL,
 )
+_HEADER_ALONE: Final = re.compile(r"\w*\[[0-9N]*\]\{[\w, ]+\}")
 _DRESSED_KEY: Final = re.compile(r"(\*\*?|`|')([^:*`'\"]{1,200})(?:\1(?=[:\[])|:\1)")
 _AFTER_A_QUOTATION: Final = re.compile(r"(?![ ,;]*(?:#|//)|[,;] *\w+:)\W*\w")
 # A bullet or a comment, or a key such as `10:30` or a URL that would be cut at its own colon.
@@ -53,7 +54,9 @@ def indentation(line: str) -> int:
 
 def parse_head(content: str) -> Head | None:
     if ":" not in content:
-        return None
+        if not (content.endswith("}") and _HEADER_ALONE.fullmatch(content)):
+            return None
+        content += ":"
     if dressed := _DRESSED_KEY.match(content):
         content = dressed[2] + ":" * (":" in dressed[0]) + content[dressed.end() :]
     if not (match := _HEAD.match(content)):
@@ -174,6 +177,7 @@ def parse_cells(text: str, delimiter: str, count: int | None, line: int | None) 
         if "" in values:
             raise ReplyError(f'{excerpt(text)} has an empty value; leave it out, or write ""')
         is_one = len(values) == 1 and any(each in text for each in OTHER_DELIMITERS)
+        is_one |= "。" not in text and any(each in text for each in OTHER_DELIMITERS[:3])
         if '"' not in text and (is_one or _SENTENCE_LIKE.search(text[-200:])):
             doubt = f"{_needs_quotes(text)}, with only commas between them"
     return Array(line, [Token(value, line) for value in values], count, doubt=doubt)

@@ -27,7 +27,17 @@ def test_all_lists_exactly_the_public_names():
     from promptoon import adapter, prompts, replies
 
     from_the_codec = {"ToonDecodeError", "decode", "encode", "toon"}
-    calls = {"Answer", "Exchange", "Model", "ModelError", "Usage"}
+    calls = {
+        "Answer",
+        "Exchange",
+        "Model",
+        "ModelError",
+        "Usage",
+        "Extraction",
+        "Quoted",
+        "extract",
+        "extract_async",
+    }
     parts = [adapter.__all__, prompts.__all__, replies.__all__, from_the_codec, calls]
     assert set(promptoon.__all__) == {name for part in parts for name in part}
     assert all(getattr(promptoon, name) for name in promptoon.__all__)

@@ -7,6 +7,7 @@ from promptoon import toon
 
 if TYPE_CHECKING:
     from promptoon.calls import Answer, Exchange, Usage
+    from promptoon.extraction import Extraction, extract, extract_async
     from promptoon.integrations.dspy import LocalLM, ToonAdapter, enable_toon_streaming, is_streaming_enabled
     from promptoon.models import Model, ModelError, ask, ask_async
     from promptoon.prompts import (
@@ -21,11 +22,13 @@ if TYPE_CHECKING:
         system,
     )
     from promptoon.replies import ReplyError, ReplyEvent, ReplyFormat
+    from promptoon.shapes import Quoted
     from promptoon.toon import ToonDecodeError, decode, encode
 
 __all__ = [
     "Answer",
     "Exchange",
+    "Extraction",
     "LocalLM",
     "Model",
     "ModelError",
@@ -33,6 +36,7 @@ __all__ = [
     "PromptError",
     "PromptTemplate",
     "Promptable",
+    "Quoted",
     "ReplyError",
     "ReplyEvent",
     "ReplyFormat",
@@ -46,6 +50,8 @@ __all__ = [
     "decode",
     "enable_toon_streaming",
     "encode",
+    "extract",
+    "extract_async",
     "is_streaming_enabled",
     "prompt",
     "register_renderer",
@@ -54,7 +60,7 @@ __all__ = [
 ]
 
 # Lightest first, so that a name loads Pydantic or DSPy only if it needs them.
-_PARTS: Final = ("toon", "prompts", "replies", "calls", "models", "integrations.dspy")
+_PARTS: Final = ("toon", "prompts", "shapes", "replies", "calls", "models", "extraction", "integrations.dspy")
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
 if not TYPE_CHECKING:

@@ -25,7 +25,7 @@ from promptoon.replies import (
     check_option,
     form_for,
 )
-from promptoon.shapes import validation_context
+from promptoon.shapes import quoting, validation_context
 
 T = TypeVar("T")
 
@@ -63,7 +63,7 @@ class BareExchange(Generic[T]):
         """The provisional events that one more piece of a streamed reply completes."""
         self._stream = self._stream or self._form.stream(self._escapes, self._earlier)
         self._fed += len(chunk)
-        with validation_context(self._context):
+        with validation_context(self._context), quoting(self._mentions, as_default=True):
             try:
                 return self._stream.feed(chunk)
             except ReplyError:  # Past the size limit, which `accept` reports.
@@ -96,7 +96,7 @@ class BareExchange(Generic[T]):
         stream, self._stream, fed, self._fed = self._stream, None, self._fed, 0
         if self._is_primed:
             check_not_copied(text, self._fences)
-        with validation_context(self._context):
+        with validation_context(self._context), quoting(self._mentions, as_default=True):
             if stream is None or len(text) > self._form.style.max_size:
                 return self._form.read(text, None, self._escapes, self._earlier)
             self._last_events = stream.feed(text[fed:]) + stream.flush()
@@ -124,6 +124,9 @@ class BareExchange(Generic[T]):
             )
             turns.append({"role": "user", "content": self._form.retry_request(error)})
         return turns
+
+    def _mentions(self, value: object) -> bool:
+        return self._fences.holds(str(value))
 
     @property
     def _escapes(self) -> Fences | None:

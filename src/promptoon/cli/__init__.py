@@ -3,14 +3,14 @@
 import click
 
 from ._convert import decode, encode
-from ._extract import extract
+from ._extract import extract, view
 from ._stats import stats
 
 __all__ = ["main"]
 
 
 @click.group(
-    commands=[decode, encode, extract, stats], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[decode, encode, extract, stats, view], context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(package_name="promptoon", message="%(package)s %(version)s")
 def main() -> None:

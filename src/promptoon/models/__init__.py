@@ -2,7 +2,7 @@
 
 from promptoon.models._ask import ask, ask_async
 from promptoon.models._model import Model
-from promptoon.models._options import Grammar, Options, check_grammar
+from promptoon.models._options import Grammar, Options, check_grammar, check_options
 from promptoon.models._routes import is_local
 from promptoon.models.backends import (
     LOCAL_MODEL,
@@ -35,6 +35,7 @@ __all__ = [
     "ask",
     "ask_async",
     "check_grammar",
+    "check_options",
     "classify",
     "is_local",
     "member",

@@ -13,7 +13,7 @@ from promptoon.calls import Answer, Usage
 from promptoon.models._call import Call
 from promptoon.models._options import Options, check_options
 from promptoon.models._routes import route
-from promptoon.models.backends import LOCAL_MODEL, LOCAL_PREFIX, Constraint, ModelError, merged
+from promptoon.models.backends import LOCAL_MODEL, LOCAL_PREFIX, Backend, Constraint, ModelError, merged
 from promptoon.prompts import Message, Prompt
 from promptoon.replies import ReplyError, ReplyEvent
 
@@ -93,11 +93,7 @@ class Model:
     ) -> Answer[Any]: ...
     async def run_async(self, prompt: Prompt, type_: object, /, **options: Unpack[Options]) -> Answer[Any]:
         """`run`, to be awaited."""
-        *_, answer = [
-            each async for each in self._drive_async(self._call(prompt, type_, options, stream=False))
-        ]
-        assert isinstance(answer, Answer)
-        return answer
+        return await self._run_through(self._backend, prompt, type_, options)
 
     @overload
     def stream(
@@ -128,7 +124,7 @@ class Model:
         self, prompt: Prompt, type_: object, /, **options: Unpack[Options]
     ) -> AsyncGenerator[Streamed[Any], None]:
         """`stream`, for `async for`."""
-        return self._drive_async(self._call(prompt, type_, options, stream=True))
+        return self._drive_async(self._call(prompt, type_, options, stream=True), self._backend)
 
     def _call(self, prompt: Prompt, type_: object, options: Mapping[str, Any], *, stream: bool) -> Call[Any]:
         check_options(options, any_name=self._backend.takes_any_option)
@@ -155,11 +151,20 @@ class Model:
                     yield from call.take(part)
             yield from call.settle()
 
-    async def _drive_async(self, call: Call[T]) -> AsyncGenerator[Streamed[T], None]:
-        call.start(await self._backend.identify_async())
+    async def _run_through(
+        self, backend: Backend, prompt: Prompt, type_: object, options: Mapping[str, Any]
+    ) -> Answer[Any]:
+        """`backend` is this model's, or stands in front of it."""
+        call = self._call(prompt, type_, options, stream=False)
+        *_, answer = [each async for each in self._drive_async(call, backend)]
+        assert isinstance(answer, Answer)
+        return answer
+
+    async def _drive_async(self, call: Call[T], backend: Backend) -> AsyncGenerator[Streamed[T], None]:
+        call.start(await backend.identify_async())
         while call.answer is None:
             with call.attempt():
-                async with aclosing(self._backend.send_async(call.request)) as parts:
+                async with aclosing(backend.send_async(call.request)) as parts:
                     async for part in parts:
                         for event in call.take(part):
                             yield event

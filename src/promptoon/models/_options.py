@@ -32,11 +32,13 @@ def check_grammar(grammar: object) -> None:
     check_option("grammar", grammar, (True, False, "llama.cpp", "vllm", "sglang"))
 
 
-def check_options(options: Mapping[str, Any], *, any_name: bool) -> None:
+def check_options(options: Mapping[str, Any], *, any_name: bool, others: Sequence[str] = ()) -> None:
     if options.get("stream"):
         raise TypeError("stream isn't an option: call Model.stream or Model.stream_async")
     if not any_name:
-        check_names(options, Options.__annotations__, " A provider's own options go in extra_body.")
+        check_names(
+            options, [*Options.__annotations__, *others], " A provider's own options go in extra_body."
+        )
         if taken := [name for name in _NOT_IN_BODY if name in (options.get("extra_body") or {})]:
             raise TypeError(f"extra_body can't set {taken[0]!r}")
     check_retries(options.get("retries", 0))

@@ -2,6 +2,8 @@
 
 from promptoon.shapes._context import validation_context
 from promptoon.shapes._describe import describe
+from promptoon.shapes._partial import completed, partial_type
+from promptoon.shapes._quoted import Quoted, has_quoted, quoting
 from promptoon.shapes._shape import (
     Anything,
     Choice,
@@ -41,6 +43,7 @@ __all__ = [
     "Field",
     "Items",
     "Map",
+    "Quoted",
     "Record",
     "Scalar",
     "Shape",
@@ -48,14 +51,18 @@ __all__ = [
     "branches",
     "choice_names",
     "columns",
+    "completed",
     "describe",
     "descriptions",
+    "has_quoted",
     "is_kind",
     "is_nullable",
     "is_primitive",
     "leaves",
     "limit_words",
     "omission_words",
+    "partial_type",
+    "quoting",
     "sole_branch",
     "spell",
     "type_words",

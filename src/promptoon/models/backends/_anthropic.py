@@ -69,8 +69,6 @@ class AnthropicBackend(SdkBackend):
         fresh, cached, written, output = (counts.get(name, 0) for name in _COUNTS[:4])
         thinking = member(counts, "output_tokens_details", "thinking_tokens") or 0
         total = (
-            self._priced(Usage(fresh + cached + written, output, cached, thinking), written)
-            if usage
-            else None
+            self.priced(Usage(fresh + cached + written, output, cached, thinking), written) if usage else None
         )
         return Part(text, reason, total, refusal=why if reason == "refusal" else "")

@@ -30,10 +30,10 @@ _BY_WORDS: Final[dict[Kind, re.Pattern[str]]] = {
     "quota": re.compile(
         r"insufficient.(quota|balance|credits)|credit balance|billing.hard.limit|(usage|spending) limits?\b"
     ),
-    "rate limit": re.compile(r"rate.limit"),
+    "rate limit": re.compile(r"^(?!.*request too large).*rate.limit"),
     "too long": re.compile(
         r"context.(length|size|window)|(prompt|input) is too long|maximum (model|prompt) length"
-        r"|exceeds the maximum number of tokens"
+        r"|exceeds the maximum number of tokens|request too large"
     ),
     "key": re.compile(
         r"(invalid|incorrect).(x-)?api.key|api.key.(not valid|invalid|expired)|authentication_error"

@@ -113,7 +113,7 @@ class OpenAIBackend(SdkBackend):
         unlisted = max(0, (member(counts, "total_tokens") or 0) - read - written)
         cached = member(counts, "prompt_tokens_details", "cached_tokens") or 0
         thinking = member(counts, "completion_tokens_details", "reasoning_tokens") or unlisted
-        return self._priced(Usage(read, written + unlisted, cached, thinking))
+        return self.priced(Usage(read, written + unlisted, cached, thinking))
 
 
 def _hasty(client: Any) -> Any:

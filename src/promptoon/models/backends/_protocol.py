@@ -1,9 +1,13 @@
 """What a back end is given, and what it gives back."""
 
 import asyncio
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Generator, Mapping
+from contextlib import closing, suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from promptoon.calls import Usage
@@ -19,6 +23,8 @@ class Request:
     constraint: Mapping[str, Any] = field(default_factory=dict)
     """The body's fields that hold the reply to its layout."""
     stream: bool = False
+    once: bool = False
+    """The caller will do its own waiting, so a failed request is not to be repeated."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +48,46 @@ class Backend(ABC):
     """Its name on the server."""
     server: Server = UNKNOWN
     takes_any_option = False
+    repeats = False
+    """Whether it repeats a failed request, unless that says `once`."""
 
     @abstractmethod
     def send(self, request: Request) -> Generator[Part, None, None]: ...
 
     async def send_async(self, request: Request) -> AsyncGenerator[Part, None]:
-        parts = self.send(request)
-        while (part := await asyncio.to_thread(next, parts, None)) is not None:
-            yield part
+        """In a thread of its own. A pool would cap the calls at once, and hold up Ctrl-C until they end."""
+        loop, abandoned = asyncio.get_running_loop(), threading.Event()
+        arrived: asyncio.Queue[Part | BaseException | None] = asyncio.Queue()
+
+        def put(item: Part | BaseException | None) -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(arrived.put_nowait, item)
+
+        def pump() -> None:
+            try:
+                with closing(self.send(request)) as parts:
+                    for part in takewhile(lambda _: not abandoned.is_set(), parts):
+                        put(part)
+                put(None)
+            except BaseException as error:
+                put(error)
+
+        threading.Thread(target=copy_context().run, args=(pump,), daemon=True).start()
+        try:
+            while (item := await arrived.get()) is not None:
+                if isinstance(item, BaseException):
+                    raise item
+                yield item
+        finally:
+            abandoned.set()
+
+    def priced(self, usage: Usage) -> Usage:
+        """With its cost, if that can be known before a call."""
+        return usage
+
+    def lacks_price(self) -> bool:
+        """Whether it is known already that calls will have no cost."""
+        return self.server.is_self_hosted
 
     def identify(self) -> Server:
         """The kind of server, which may have to be asked."""

@@ -56,6 +56,8 @@ class SdkBackend(Backend):
         own = connection.client and inspect.unwrap(attrgetter(self.create)(connection.client))
         self._is_async = inspect.iscoroutinefunction(own)
         self._is_sync = connection.client is not None and not self._is_async
+        self.repeats = getattr(connection.client, "max_retries", connection.max_retries) != 0
+        self._hasty: tuple[Any, Any] = None, None
         self._lock = threading.Lock()
         self._shared = connection.client
         self._by_loop: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncGenerator[Any, None]]] = {}
@@ -75,7 +77,7 @@ class SdkBackend(Backend):
         """One event of a stream. `counts` is kept from one event to the next."""
 
     def send(self, request: Request) -> Generator[Part, None, None]:
-        create = attrgetter(self.create)(self._client())
+        create = self._method(self._client(), request)
         with self._translating():
             response = create(**self._arguments(request))
             if not request.stream:
@@ -91,7 +93,7 @@ class SdkBackend(Backend):
             async for part in super().send_async(request):
                 yield part
             return
-        create = attrgetter(self.create)(await self._async_client())
+        create = self._method(await self._async_client(), request)
         with self._translating():
             response = await create(**self._arguments(request))
             if not request.stream:
@@ -101,6 +103,17 @@ class SdkBackend(Backend):
             async with response:
                 async for event in response:
                     yield self._piece(event, counts)
+
+    def lacks_price(self) -> bool:
+        return self.priced(Usage(1, 1)).cost is None
+
+    def _method(self, client: Any, request: Request) -> Any:
+        if request.once and hasattr(client, "with_options"):
+            original, copy = self._hasty
+            if original is not client:
+                original, copy = self._hasty = client, client.with_options(max_retries=0)
+            client = copy
+        return attrgetter(self.create)(client)
 
     def _new(self, kind: Any) -> Any:
         self._key = self._connection.find_key()
@@ -164,7 +177,7 @@ class SdkBackend(Backend):
             detail, status, code=f"{code} {member(body, 'type')}", key=self._key, retry_after=wait
         )
 
-    def _priced(self, usage: Usage, cache_writes: int = 0) -> Usage:
+    def priced(self, usage: Usage, cache_writes: int = 0) -> Usage:
         if self.server.is_self_hosted or not (listing := _listing(self.model, self._prices)):
             return usage
         counts = {"cache_read_tokens": usage.cached_tokens, "cache_write_tokens": cache_writes}

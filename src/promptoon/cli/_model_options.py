@@ -1,0 +1,60 @@
+"""The options of the commands that call a model."""
+
+from __future__ import annotations
+
+import logging
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from promptoon.models import Model
+
+
+def _check_instructions(context: click.Context, option: click.Parameter, value: str) -> str:
+    if not value.strip():
+        raise click.BadParameter("the text is blank")
+    return value
+
+
+def _check_address(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.lower().startswith(("http://", "https://")):
+        raise click.BadParameter(f"expected a URL such as http://localhost:8080/v1, but got {value!r}")
+    return value
+
+
+type_option = click.option(
+    "--type", "reference", required=True, help="FILE.py:NAME, MODULE:NAME or SCHEMA.json."
+)
+instructions_option = click.option(
+    "--instructions",
+    default="Extract the data from the text.",
+    show_default=True,
+    callback=_check_instructions,
+    help="What the model is to do.",
+)
+model_option = click.option(
+    "--model", help="PROVIDER/NAME, or local:NAME for a Hugging Face model. Default: a local one."
+)
+api_base_option = click.option(
+    "--api-base", metavar="URL", callback=_check_address, help="An OpenAI-compatible server."
+)
+
+
+def load_model(name: str | None, api_base: str | None, max_tokens: int | None, retries: int) -> Model:
+    from promptoon.models import LOCAL_MODEL, LOCAL_PREFIX, Model, is_local
+
+    name = LOCAL_PREFIX + LOCAL_MODEL if name is None else name
+    if api_base is not None:
+        if is_local(name):
+            raise click.UsageError(
+                "--api-base needs --model, with the name of a model that the server serves"
+            )
+        # The server is OpenAI-compatible, whatever its own name for the model starts with.
+        name = f"openai/{name.removeprefix('openai/')}"
+    # The warnings of a provider that DSPy reaches repeat what is reported for each document.
+    logging.getLogger("dspy.clients.lm").setLevel(logging.ERROR)
+    try:
+        return Model(name, api_base=api_base, max_tokens=max_tokens, retries=retries)
+    except Exception as error:
+        raise click.ClickException(str(error)) from error

@@ -1,0 +1,279 @@
+"""Turns documents into extractions: whole, in chunks, or several to a call."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Final, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from promptoon.calls import Usage
+from promptoon.extraction.proof import Path, Source, Span, align, labels_of, leaves, path_text
+from promptoon.extraction.running import _packs
+from promptoon.extraction.running._chunks import Chunk, estimate_tokens, halves, split
+from promptoon.extraction.running._joining import Told, join, plain, told
+from promptoon.extraction.running._pacing import Paced, Stopped
+from promptoon.extraction.running._results import Document, Extraction, JoinError
+from promptoon.models import SERVERS, Model, ModelError, check_options
+from promptoon.prompts import Prompt, Untrusted, prompt, system
+from promptoon.replies import ReplyError, Style, TokenLimitError, form_for
+from promptoon.shapes import (
+    Items,
+    completed,
+    has_quoted,
+    partial_type,
+    quoting,
+    sole_branch,
+    validation_context,
+    walk,
+)
+
+T = TypeVar("T")
+
+INSTRUCTIONS: Final = "Extract the data from the text."
+_PART: Final = "This is one part of a longer text. Give only what this part says, and null for the rest."
+_SHORT: Final = 1000
+"""In tokens, the longest document that goes in a pack."""
+
+
+@dataclass
+class _Bill:
+    """What the calls for one document, or one pack, have cost and set aside."""
+
+    usage: Usage = field(default_factory=Usage)
+    remarks: list[str] = field(default_factory=list)
+
+
+class Extractor:
+    """One run. `extract` documents the arguments."""
+
+    def __init__(
+        self,
+        type_: Any,
+        lm: Any,
+        *,
+        instructions: str | Prompt = INSTRUCTIONS,
+        jobs: int = 8,
+        chunk_tokens: int | None = None,
+        pack: int = 1,
+        max_cost: float | None = None,
+        max_total_tokens: int | None = None,
+        options: Mapping[str, Any],
+    ) -> None:
+        sizes = {
+            "jobs": jobs,
+            "pack": pack,
+            "chunk_tokens": chunk_tokens,
+            "max_total_tokens": max_total_tokens,
+        }
+        for name, size in sizes.items():
+            if size is not None and (type(size) is not int or size < 1):
+                raise ValueError(f"{name} must be a whole number, 1 or more, not {size!r}")
+        if max_cost is not None and not max_cost > 0:
+            raise ValueError(f"max_cost must be more than 0, not {max_cost!r}")
+        self.model = lm if isinstance(lm, Model) else Model(lm)
+        backend = self.model._backend
+        check_options(options, any_name=backend.takes_any_option, others=[*sizes, "instructions", "max_cost"])
+        if max_cost and backend.lacks_price():
+            raise ValueError("this model has no known price, so limit its tokens and not its cost")
+        self.jobs = 1 if backend.server is SERVERS["local"] else jobs  # One local call uses every core.
+        self.pack = pack
+        self.paced = Paced(backend, self.jobs, max_cost, max_total_tokens)
+        self._type, self._chunk_tokens, self._options = type_, chunk_tokens, options
+        self._opening = (
+            instructions if isinstance(instructions, Prompt) else system("{task}", task=instructions)
+        )
+        self._opening.to_conversation()
+        self._shape = form_for(type_, Style()).shape
+        self._adapter: TypeAdapter[Any] = TypeAdapter(type_)
+        self.labels = labels_of(self._shape)
+        self._partial = partial_type(self._shape)
+        self._packed = _packs.pack_type(type_, has_quoted=has_quoted(self._shape)) if pack > 1 else None
+        parts = walk(self._shape) if chunk_tokens else [sole_branch(self._shape)]
+        self._may_halve = any(isinstance(part, Items) and not part.fixed for part in parts)
+
+    def is_short(self, document: Document) -> bool:
+        limit = min(_SHORT, self._chunk_tokens or _SHORT)
+        return self.pack > 1 and not document.fault and estimate_tokens(document.text) <= limit
+
+    def requests(self, group: list[Document]) -> Iterator[tuple[Chunk | None, Prompt, Any]]:
+        """The first call for each chunk of a document, or the one for a pack, with its type."""
+        if len(group) > 1:
+            yield (
+                None,
+                self._opening + _packs.pack_prompt([each.text.strip() for each in group]),
+                self._packed,
+            )
+        elif len(chunks := self._chunks(text := group[0].text)) > 1:
+            yield from ((chunk, self._prompt(text[slice(*chunk)], _PART), self._partial) for chunk in chunks)
+        else:
+            yield None, self._prompt(text), self._type
+
+    async def process(self, group: list[Document]) -> list[Extraction[Any]]:
+        """A document that the run's end cuts short has no extraction."""
+        try:
+            return await self._pack(group) if len(group) > 1 else [await self._one(group[0], _Bill())]
+        except Stopped:
+            return []
+
+    def _chunks(self, text: str) -> list[Chunk]:
+        return split(text, self._chunk_tokens) if self._chunk_tokens else [(0, len(text))]
+
+    def _prompt(self, text: str, note: str = "") -> Prompt:
+        request = self._opening + prompt("{text}", text=Untrusted(text.strip(), escape="minimal"))
+        return request + prompt("{note}", note=note) if note else request
+
+    async def _ask(self, request: Prompt, type_: Any, bill: _Bill) -> Any:
+        try:
+            answer = await self.model._run_through(self.paced, request, type_, self._options)
+        except (ReplyError, ModelError) as error:
+            bill.usage += error.usage
+            raise
+        bill.usage += answer.usage
+        bill.remarks += answer.remarks
+        return answer.value
+
+    async def _one(self, document: Document, bill: _Bill) -> Extraction[Any]:
+        text = document.text
+        try:
+            if document.fault:
+                raise ValueError(document.fault)
+            if len(chunks := self._chunks(text)) > 1:
+                parts = await _all(self._part(text, chunk, bill) for chunk in chunks)
+                return self._joined(document, [each for part in parts for each in part], bill)
+            source = Source(text)
+            try:
+                with quoting(source.holds):
+                    value = await self._ask(self._prompt(text), self._type, bill)
+            except TokenLimitError as error:
+                if len(halved := await self._halved(text, (0, len(text)), error, bill)) == 1:
+                    raise
+                return self._joined(document, halved, bill)
+            return self._found(document, source, value, bill)
+        except Stopped:
+            raise
+        except Exception as error:  # The type's own serializers run here, and may raise anything.
+            return Extraction(document.id, error=error, usage=bill.usage, text=text)
+
+    async def _part(self, text: str, chunk: Chunk, bill: _Bill) -> list[Told]:
+        """What a chunk tells. If it fails, its data is the error."""
+        source = Source(text[slice(*chunk)])
+        try:
+            with quoting(source.holds):
+                data = await self._ask(self._prompt(source.text, _PART), self._partial, bill)
+            return [told(source, chunk, data, self.labels)]
+        except TokenLimitError as error:
+            return await self._halved(text, chunk, error, bill)
+        except (ReplyError, ModelError) as error:
+            return [Told(chunk, error)]
+
+    async def _halved(self, text: str, chunk: Chunk, error: Exception, bill: _Bill) -> list[Told]:
+        """The halves go in turn, so that a limit too low for any reply isn't paid for on every one."""
+        found: list[Told] = []
+        for half in halves(text, chunk) if self._may_halve else ():
+            is_hopeless = found and isinstance(found[-1].data, TokenLimitError)
+            found += [Told(half, error)] if is_hopeless else await self._part(text, half, bill)
+        return found or [Told(chunk, error)]
+
+    def _joined(self, document: Document, parts: list[Told], bill: _Bill) -> Extraction[Any]:
+        failures = [each for each in parts if isinstance(each.data, Exception)]
+        conflicts: dict[Path, list[Any]] = {}
+        placed = join([each for each in parts if not isinstance(each.data, Exception)], conflicts)
+        known = {path: (leaf.value, leaf.span) for path, leaf in leaves(placed)}
+        if failures:
+            (start, end), cause = failures[0]
+            error = JoinError(
+                f"incomplete: {len(failures)} of {len(parts)} chunks failed, "
+                f"the first at characters {start} to {end}: {cause}"
+            )
+            error.__cause__ = cause
+        elif conflicts:
+            told_apart = (
+                f"{path_text(path) or 'the value'} is {values}" for path, values in conflicts.items()
+            )
+            error = JoinError(f"conflict between chunks: {'; '.join(told_apart)}")
+        else:
+            try:
+                with quoting(lambda value: True):  # Each chunk's reply has been held to its own text.
+                    value = self._validated(completed(plain(placed), self._shape))
+                return self._found(document, Source(document.text), value, bill, known)
+            except ValidationError as invalid:
+                fault = invalid.errors()[0]
+                error = JoinError(f"with the chunks joined: {fault['msg']}", path=path_text(fault["loc"]))
+        error.usage = bill.usage
+        return Extraction(
+            document.id,
+            error=error,
+            spans={path_text(path): span for path, (_, span) in known.items()},
+            usage=bill.usage,
+            text=document.text,
+            remarks=tuple(bill.remarks),
+            partial=plain(placed),
+            conflicts={path_text(path): values for path, values in conflicts.items()},
+        )
+
+    def _validated(self, data: object) -> Any:
+        with validation_context({**self.model._defaults, **self._options}.get("context")):
+            return self._shape.validate(data)
+
+    def _found(
+        self,
+        document: Document,
+        source: Source,
+        value: Any,
+        bill: _Bill,
+        known: Mapping[Path, tuple[Any, Span | None]] | None = None,
+    ) -> Extraction[Any]:
+        """`known` has the places that chunks gave. They stand unless a validator changed or moved a value."""
+        data = self._adapter.dump_python(value, by_alias=True, warnings=False)
+        now = dict(leaves(data))
+        spans = {path: span for path, (old, span) in (known or {}).items() if _is_same(old, now.get(path))}
+        if len(spans) < len(now):
+            spans = align(source, data, self.labels) | spans
+        places = {path_text(path): spans[path] for path in now}
+        return Extraction(document.id, value, None, places, bill.usage, document.text, tuple(bill.remarks))
+
+    async def _pack(self, group: list[Document]) -> list[Extraction[Any]]:
+        """If the pack's reply can't be used, each of its documents gets a call of its own."""
+        [(_, request, type_)] = self.requests(group)
+        sources, bill = [Source(each.text) for each in group], _Bill()
+        try:
+            with _packs.opened(sources):
+                entries = await self._ask(request, type_, bill)
+        except (ReplyError, ModelError):
+            entries = None
+        bills = [
+            replace(bill, usage=share, remarks=[*bill.remarks]) for share in _shares(bill.usage, len(group))
+        ]
+        if entries is None:
+            alone = map(self._one, group, bills)
+            return [
+                each
+                for each in await asyncio.gather(*alone, return_exceptions=True)
+                if isinstance(each, Extraction)
+            ]
+        return list(map(self._found, group, sources, (entry["value"] for entry in entries), bills))
+
+
+async def _all(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but leaves nothing running when it raises."""
+    results: list[Any] = await asyncio.gather(*work, return_exceptions=True)
+    for each in results:
+        if isinstance(each, BaseException):
+            raise each
+    return results
+
+
+def _is_same(before: object, after: object) -> bool:
+    """A chunk's data has text for a date, and a bare value for an enum."""
+    return before == after or (
+        after is not None and str(before) in (str(after), getattr(after, "value", None))
+    )
+
+
+def _shares(usage: Usage, count: int) -> Iterator[Usage]:
+    """Equal parts that add up to the whole."""
+    tokens = usage.input_tokens, usage.output_tokens, usage.cached_tokens, usage.reasoning_tokens
+    for index in range(count):
+        read, written, cached, thought = ((total + index) // count for total in tokens)
+        yield Usage(read, written, cached, thought, usage.cost and usage.cost / count)

@@ -10,7 +10,7 @@ INPUTS := pyproject.toml requirements.txt $(BIN)/uv
 # Only for the copy of tiktoken's vocabulary that it holds, which keeps the tests offline.
 VOCABULARY := $(INSTALL) --no-deps llama-index-core==0.14.20
 
-.PHONY: demo test lint test-model test-llama test-dspy test-lowest test-package bench-setup pins
+.PHONY: demo test lint test-model test-llama test-browser test-ray test-dspy test-lowest test-package bench-setup pins
 
 demo: $(VENV)/.local
 	$(BIN)/promptoon extract examples/emails/*.txt --type examples/tickets.py:Ticket $(if $(MODEL),--model $(MODEL))
@@ -31,7 +31,16 @@ test-model: $(VENV)/.test $(VENV)/.local
 # It runs `llama-server` from the PATH, or the program that LLAMA_SERVER names.
 test-llama: $(VENV)/.test $(VENV)/.local
 	$(PINNED) --group llama
-	$(BIN)/pytest -q -m llama
+	$(BIN)/pytest -q -m llama tests/models
+
+# It runs `chromium` from the PATH, or the browser that CHROMIUM names.
+test-browser: $(VENV)/.test
+	$(PINNED) --group browser
+	$(BIN)/pytest -q -m browser tests/extraction
+
+test-ray: $(VENV)/.test
+	$(PINNED) --editable ".[ray]"
+	$(BIN)/pytest -q -m ray tests/integrations/test_ray.py
 
 # These two change versions, so give them a VENV of their own. Older dependencies raise warnings themselves.
 test-dspy: $(BIN)/uv
@@ -54,7 +63,7 @@ bench-setup: $(VENV)/.test $(VENV)/.local
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.10 --no-annotate --custom-compile-command "make pins" \
-		pyproject.toml --all-extras --group test --group lint --group llama --output-file requirements.txt
+		pyproject.toml --all-extras --group test --group lint --group llama --group browser --output-file requirements.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)

@@ -17,6 +17,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 ROWS = "[N]{name,age}:\n  Ana,31\n  Ben,45"
 REPLIES = {
     "README.md": ["order_id: 17\nwants: replacement"],
+    "extraction.md": [ROWS],
     "models.md": [ROWS] * 3,
     "dspy.md": ["people" + ROWS] * 3,
 }

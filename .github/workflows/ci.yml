@@ -23,6 +23,7 @@ jobs:
           - { python: "3.10", targets: test-lowest }
           - { python: "3.11", targets: lint test-model test-package }
           - { python: "3.11", targets: test-llama }
+          - { python: "3.11", targets: test-browser test-ray }
           - { python: "3.11", targets: "test-dspy DSPY='==3.3.1'" }
           - { python: "3.11", targets: "test-dspy DSPY='==3.4.1'" }
           - { python: "3.11", targets: "test-dspy DSPY='>=3.5'" }

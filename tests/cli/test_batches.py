@@ -72,7 +72,7 @@ def values(name="out.jsonl"):
         ("a.CSV", "\ufeff" + CLEAN.replace("\n", "\r\n").replace("id,text", " ID , Text")),
         (
             "a.csv",
-            'Text;;\n;;\nid;text;\n0007;Ana is 31, she says;\n;;\n\n'
+            "Text;;\n;;\nid;text;\n0007;Ana is 31, she says;\n;;\n\n"
             '8;"Ben is 45.\n""Zoë is 2""";\n9;"Nobody; here";',
         ),
         ("a.csv", "sep=,\nTickets, by id\n\n" + CLEAN + "id,text\n"),

@@ -1,8 +1,9 @@
 """The `extract` and `view` commands. Their work is imported late, so that other commands start quickly."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -11,11 +12,11 @@ from ._model_options import api_base_option, instructions_option, load_model, mo
 from ._options import PATH
 from ._types import load_type
 
-_COUNT = {"metavar": "N", "type": click.IntRange(1)}
+F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _count_option(flag: str, text: str, **settings: Any) -> Any:
-    return click.option(flag, help=text, **_COUNT | settings)
+def _count_option(flag: str, text: str, least: int = 1, **settings: Any) -> Callable[[F], F]:
+    return click.option(flag, metavar="N", type=click.IntRange(least), help=text, **settings)
 
 
 @click.command()
@@ -33,9 +34,7 @@ def _count_option(flag: str, text: str, **settings: Any) -> Any:
 @model_option
 @api_base_option
 @_count_option("--max-tokens", "The limit on each reply.")
-@_count_option(
-    "--retries", "Times to send back a bad reply.", type=click.IntRange(0), default=1, show_default=True
-)
+@_count_option("--retries", "Times to send back a bad reply.", least=0, default=1, show_default=True)
 @_count_option("--jobs", "Calls to run at once, on a hosted model.", default=1)
 @_count_option("--chunk-tokens", "Split a longer document into chunks of about this size.")
 @_count_option("--pack", "Put up to N short documents in one call.", default=1)

@@ -12,22 +12,28 @@ from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from promptoon.calls import Usage
-from promptoon.extraction.files import Journal, check_exportable, entry_of, export, fingerprint, journal_for
+from promptoon.extraction.files import (
+    Journal,
+    check_exportable,
+    entry_of,
+    export,
+    fingerprint,
+    journal_for,
+    outcome_of,
+)
 from promptoon.extraction.running import (
     Document,
     Extraction,
     Extractor,
-    JoinError,
     Packer,
     estimate_tokens,
     in_background,
     scheduled,
 )
-from promptoon.models import Model, ModelError
-from promptoon.replies import ReplyError
+from promptoon.models import Model
 
 from ._documents import Documents
-from ._files import FileError, blame, describe, write_line
+from ._files import FileError, blame, write_line
 
 
 class Run:
@@ -112,12 +118,7 @@ class Run:
         self._show_totals(self._lm.usage)
 
     def _write(self, result: Extraction[Any]) -> None:
-        try:
-            if result.error:
-                raise result.error
-            outcome = {"value": json.loads(self._adapter.dump_json(result.value, by_alias=True))}
-        except Exception as error:  # The type's own serializers run here, and may raise anything.
-            outcome = {"error": _cause(error)}
+        outcome = outcome_of(result, self._adapter)
         if self._journal:
             with blame(self._output):
                 self._journal.append(entry_of(result, outcome, self._extractor.labels, self._run))
@@ -169,13 +170,3 @@ class Run:
 def _spent(usage: Usage, split: str = "") -> str:
     cost = "" if usage.cost is None else f", ${usage.cost:,.{2 if usage.cost >= 1 else 4}f}"
     return f"{usage.total_tokens:,} tokens{split}{cost}"
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, ReplyError) and not isinstance(error, JoinError):
-        return f"the reply can't be read: {error}"
-    return (
-        str(error)
-        if isinstance(error, ModelError | JoinError) or type(error) is ValueError
-        else describe(error)
-    )

@@ -1,18 +1,21 @@
 """The files of a run: tables of documents, results that resume, and the page for reviewing them."""
 
 from promptoon.extraction.files._export import check_exportable, export, journal_for
-from promptoon.extraction.files._journal import Journal, entry_of, fingerprint
+from promptoon.extraction.files._journal import Journal, entry_of, fingerprint, outcome_of, spans_of
 from promptoon.extraction.files._review import write_review
-from promptoon.extraction.files._tables import TABLES, table_rows
+from promptoon.extraction.files._tables import TABLES, column_index, table_rows
 
 __all__ = [
     "TABLES",
     "Journal",
     "check_exportable",
+    "column_index",
     "entry_of",
     "export",
     "fingerprint",
     "journal_for",
+    "outcome_of",
+    "spans_of",
     "table_rows",
     "write_review",
 ]

@@ -14,8 +14,9 @@ from typing import Any, BinaryIO, Final
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from promptoon.extraction.running import Extraction
-from promptoon.replies import Style, form_for
+from promptoon.extraction.running import Extraction, JoinError
+from promptoon.models import ModelError
+from promptoon.replies import ReplyError, Style, form_for
 
 Entry = dict[str, Any]
 
@@ -39,16 +40,33 @@ def _digest(text: str) -> bytes:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
 
 
+def outcome_of(result: Extraction[Any], adapter: TypeAdapter[Any]) -> Entry:
+    """The `value` as JSON data, or the `error` as text."""
+    error = result.error
+    if error is None:
+        try:
+            return {"value": json.loads(adapter.dump_json(result.value, by_alias=True))}
+        except Exception as failure:  # The type's own serializers run here, and may raise anything.
+            error = failure
+    if isinstance(error, ModelError | JoinError) or type(error) is ValueError:
+        return {"error": str(error)}
+    opening = "the reply can't be read" if isinstance(error, ReplyError) else type(error).__name__
+    return {"error": f"{opening}: {' '.join(str(error).split())}"}
+
+
+def spans_of(result: Extraction[Any]) -> Entry:
+    return {path: span and asdict(span) for path, span in result.spans.items()}
+
+
 def entry_of(
     result: Extraction[Any], outcome: Entry, labels: Collection[str], run: Mapping[str, str]
 ) -> Entry:
-    """`outcome` has the `value` as JSON data, or the `error` as text."""
     extras = {"partial": result.partial, "conflicts": result.conflicts, "remarks": result.remarks}
     return {
         "id": result.id,
         **outcome,
         **{name: to_jsonable_python(each, fallback=str) for name, each in extras.items() if each},
-        "spans": {path: span and asdict(span) for path, span in result.spans.items()},
+        "spans": spans_of(result),
         **({"labels": sorted(labels)} if labels else {}),
         "usage": asdict(result.usage),
         "run": run,
@@ -95,7 +113,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 class Journal:
-    """`load` it, `claim` each of a run's documents, `open`, and then `append` results. Nothing is written before `open`."""
+    """`load` it and `claim` each document, which writes nothing. Then `open` it and `append` results."""
 
     def __init__(self, path: Path, run: Mapping[str, str], *, redo_changed: bool) -> None:
         self.path = Path(os.path.realpath(path))

@@ -51,16 +51,13 @@ def _plain(name: str) -> str:
     return " ".join(name.replace("\ufeff", "").split()).casefold()
 
 
-def _positions(names: Sequence[str], columns: Sequence[str]) -> list[int]:
-    found = []
-    for wanted in columns:
-        if (position := _position(names, wanted)) is None:
-            shown = ", ".join(repr(name[:40]) for name in names[:30] if name.strip())
-            raise ValueError(
-                f"there is no column {wanted!r}; " + (f"found {shown}" if shown else "the file is empty")
-            )
-        found.append(position)
-    return found
+def column_index(names: Sequence[str], wanted: str) -> int:
+    if (position := _position(names, wanted)) is None:
+        shown = ", ".join(repr(name[:40]) for name in names[:30] if name.strip())
+        raise ValueError(
+            f"there is no column {wanted!r}; {f'found {shown}' if shown else 'the file is empty'}"
+        )
+    return position
 
 
 def _delimited(file: TextIO, columns: Sequence[str]) -> Iterator[Row]:
@@ -73,7 +70,7 @@ def _delimited(file: TextIO, columns: Sequence[str]) -> Iterator[Row]:
     line = above + 1
     try:
         header = next(reader, [])
-        positions = _positions(header, columns)
+        positions = [column_index(header, name) for name in columns]
         width = max(index for index, name in enumerate(header) if name.strip()) + 1
         is_padded = len(header) > width  # A spreadsheet writes the cells of columns that have no name.
         line = above + reader.line_num + 1
@@ -144,13 +141,14 @@ def _objects(records: Iterable[tuple[str, Any]], columns: Sequence[str]) -> Iter
         missing = [wanted for wanted in missing if found[wanted] is None]
         seen |= dict.fromkeys(names if missing and len(seen) < 30 else ())
         yield place, [None if (index := found[wanted]) is None else values[index] for wanted in columns]
-    _positions(list(seen), missing)
+    for wanted in missing:
+        column_index(list(seen), wanted)
 
 
 def _parquet(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     with pyarrow("parquet").ParquetFile(path) as file:
         names = file.schema_arrow.names
-        wanted = [names[index] for index in _positions(names, columns)]
+        wanted = [names[column_index(names, name)] for name in columns]
         batches = file.iter_batches(256, columns=list(dict.fromkeys(wanted)))
         for number, record in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
             yield f"row {number}", [record[name] for name in wanted]

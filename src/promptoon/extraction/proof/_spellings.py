@@ -24,9 +24,21 @@ _VALUES: Final = (
     | {"零": 0, "两": 2, "兩": 2}
 )
 _SCALES: Final = {
-    "dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9,
-    "k": 10**3, "m": 10**6, "bn": 10**9,
-    "十": 10, "百": 100, "千": 10**3, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8,
+    "dozen": 12,
+    "hundred": 100,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "k": 10**3,
+    "m": 10**6,
+    "bn": 10**9,
+    "十": 10,
+    "百": 100,
+    "千": 10**3,
+    "万": 10**4,
+    "萬": 10**4,
+    "亿": 10**8,
+    "億": 10**8,
 }
 _WORD: Final = "(?:" + "|".join(sorted((*_ONES, *_TENS, *list(_SCALES)[:5]), key=len, reverse=True)) + r")\b"
 _HAN: Final = "".join(each for each in (*_VALUES, *_SCALES) if not each.isascii())

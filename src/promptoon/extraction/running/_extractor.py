@@ -176,6 +176,7 @@ class Extractor:
         return found or [Told(chunk, error)]
 
     def _joined(self, document: Document, parts: list[Told], bill: _Bill) -> Extraction[Any]:
+        parts = sorted(parts, key=lambda each: each.chunk)  # One chunk's halves may reach into the next's.
         failures = [each for each in parts if isinstance(each.data, Exception)]
         conflicts: dict[Path, list[Any]] = {}
         placed = join([each for each in parts if not isinstance(each.data, Exception)], conflicts)

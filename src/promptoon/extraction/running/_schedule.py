@@ -98,7 +98,8 @@ def in_background(
     canceller: Future[Callable[[], object]] = Future()
 
     def errand(kind: str, content: object = None) -> asyncio.Future[Any]:
-        errands.put((kind, content, done := Future()))
+        done: Future[Any] = Future()
+        errands.put((kind, content, done))
         return asyncio.wrap_future(done)
 
     async def pulled() -> AsyncIterator[Document]:

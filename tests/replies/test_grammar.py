@@ -15,7 +15,7 @@ from tests.shapes.test_types import Nested, Open, Partial, Pet, Strict, Tree
 
 BYTES = llguidance.LLTokenizer("byte")
 syntaxes = pytest.mark.parametrize("syntax", ["lark", "gbnf"])
-formats = pytest.mark.parametrize("output_format", ["toon", "json"])
+formats = pytest.mark.parametrize("output_format", ["toon", "json", "auto"])
 
 
 def matcher(reply, syntax):

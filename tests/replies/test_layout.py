@@ -35,7 +35,7 @@ def test_rules_appear_only_where_the_shape_needs_them():
     assert layout(int, counts="exact") == "Reply in this format:\n<integer>"
 
 
-@pytest.mark.parametrize("output_format", ["toon", "json"])
+@pytest.mark.parametrize("output_format", ["toon", "json", "auto"])
 @pytest.mark.parametrize("kind", [Shipment, list[Shipment], dict[str, list[Shipment | None]]])
 def test_every_fact_of_a_type_is_shown_at_any_depth(kind, output_format):
     shown = layout(kind, output_format=output_format)
@@ -57,7 +57,7 @@ def test_a_recursive_type_refers_back_to_itself():
     assert "- <same format as the whole reply>" in layout(Tree)
 
 
-@pytest.mark.parametrize("output_format", ["toon", "json"])
+@pytest.mark.parametrize("output_format", ["toon", "json", "auto"])
 @pytest.mark.parametrize("kind", [Order, Shipment, list[str], dict[str, str], Tree])
 def test_a_copy_of_the_layout_is_refused(kind, output_format):
     reply = ReplyFormat(kind, output_format=output_format)

@@ -201,7 +201,7 @@ class Exchange(BareExchange[T]):
             raise TypeError(f"expected a Prompt, made with prompt(...), not a {type(prompt).__name__}")
         style = Style(
             options.get("counts", "omit"),
-            options.get("output_format", "toon"),
+            options.get("output_format", "auto"),
             options.get("allow_remarks", True),
             enforced=enforced,
         )

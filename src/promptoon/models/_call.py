@@ -47,7 +47,6 @@ class Call(Generic[T]):
         self._is_answered = False
 
     def start(self, server: Server) -> None:
-        self._primer = server.primer
         usable = server.usable(self._model, self._settings, self._grammar)
         self._constraints = [each for each in usable if each not in self._rejected]
         self._open()
@@ -57,8 +56,6 @@ class Call(Generic[T]):
         options: Any = {
             name: self._options[name] for name in ExchangeOptions.__annotations__ if name in self._options
         }
-        if options.get("primer") is None:
-            options["primer"] = self._primer
         while True:
             kind = self._constraints[0].kind if self._constraints else None
             self.exchange: Exchange[T] = Exchange(self._prompt, self._type, enforced=kind, **options)

@@ -5,14 +5,13 @@ from functools import lru_cache
 from typing import Any, Final, Literal, NamedTuple, get_args
 
 from promptoon.prompts import Fences
-from promptoon.replies.grammars import Syntax, grammar, text_grammar
-from promptoon.replies.layouts import Layout, json_example, json_layout, toon_example, toon_layout
+from promptoon.replies.grammars import Dialect, Syntax, grammar, json_schema, text_grammar
+from promptoon.replies.layouts import Enforced, Layout, OutputFormat as OutputFormat, Plan, example, layout
 from promptoon.replies.reading import Reader, Reading, ReplyError, Terms
 from promptoon.replies.streaming import ReplyStream
 from promptoon.shapes import describe
 
 Counts = Literal["omit", "exact", "ignore"]
-OutputFormat = Literal["toon", "json"]
 
 MAX_SIZE: Final = 4 * 2**20
 
@@ -29,7 +28,7 @@ class Style(NamedTuple):
     output_format: OutputFormat = "toon"
     allow_remarks: bool = True
     max_size: int = MAX_SIZE
-    enforced: Literal["grammar", "schema"] | None = None
+    enforced: Enforced = None
     """What the server will hold the reply to."""
 
     def check(self) -> None:
@@ -48,25 +47,24 @@ class Form:
         self.style = style
         self.shape = describe(type_, stand_in)
         self.is_text = type_ is str
-        self._as_json = style.output_format == "json"
-        self._exact = style.counts == "exact"
+        # Only TOON has counts, so to ask for exact ones is to ask for TOON.
+        is_exact = style.counts == "exact"
+        asked = "toon" if is_exact and style.output_format == "auto" else style.output_format
+        self._plan = Plan(self.shape, asked, style.enforced, is_exact)
         self._grammars: dict[Syntax, str] = {}
-        if self.is_text:
-            layout = Layout("")
-        elif self._as_json:
-            layout = json_layout(self.shape)
-        else:
-            layout = toon_layout(self.shape, exact_counts=self._exact)
-        self.instructions = layout.text
+        shown = Layout("") if self.is_text else layout(self._plan)
+        self.instructions = shown.text
         terms = Terms(
             max_size=style.max_size,
             is_text=self.is_text,
-            is_json=self._as_json,
+            is_json=self._plan.is_json and not self.is_text,
             ignore_counts=style.counts == "ignore",
             allow_remarks=style.allow_remarks,
             enforced=style.enforced is not None,
-            placeholders=layout.shown,
-            words=layout.words,
+            rows=shown.has_rows,
+            wrapper=self._plan.wrapper,
+            placeholders=shown.shown,
+            words=shown.words,
         )
         self._reader = Reader(self.shape, terms)
 
@@ -90,22 +88,16 @@ class Form:
     def grammar(self, syntax: Syntax) -> str:
         check_option("syntax", syntax, get_args(Syntax))
         if syntax not in self._grammars:
-            self._grammars[syntax] = (
-                text_grammar(syntax)
-                if self.is_text
-                else grammar(self.shape, syntax, as_json=self._as_json, exact_counts=self._exact)
-            )
+            self._grammars[syntax] = text_grammar(syntax) if self.is_text else grammar(self._plan, syntax)
         return self._grammars[syntax]
 
-    def json_schema(self, dialect: Literal["any", "openai", "anthropic"] = "any") -> dict[str, Any] | None:
+    def json_schema(self, dialect: Dialect = "any") -> dict[str, Any] | None:
         """The JSON Schema of the layout in a provider's subset, or None if that can't express it."""
-        return None
+        return None if self.is_text else json_schema(self._plan, dialect)
 
     def example(self, data: object) -> str:
         """Plain data as the reply that would give it."""
-        if self._as_json:
-            return json_example(data, self.shape)
-        return toon_example(data, self.shape, exact_counts=self._exact)
+        return example(data, self._plan)
 
 
 def form_for(type_: object, style: Style) -> Form:

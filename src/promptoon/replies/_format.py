@@ -20,7 +20,8 @@ class ReplyFormat(Generic[T]):
         type_: Any type that Pydantic can validate. `str` means plain text.
         counts: `"omit"` asks for `[N]` as a letter, and checks a number that is written anyway.
             `"exact"` asks for real counts. `"ignore"` is `"omit"`, but accepts a wrong number.
-        output_format: What to ask for. Either is read.
+        output_format: What to ask for. `"auto"` is JSON with lists of records as rows, which models
+            write best. Whichever is asked for, every form is read.
         max_size: The longest reply that is read, in characters.
         allow_remarks: Whether talk around the answer is set aside. If not, it is refused.
 

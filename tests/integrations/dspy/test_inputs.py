@@ -200,7 +200,8 @@ def test_a_demos_answer_is_readable(options, outputs, demo, parsed):
 
 def test_demos_show_counts_as_the_layout_asks_for_them():
     sig, demos = signature({"l": list[int]}, q=str), [{"q": "x", "l": [1, 2]}]
-    assert texts(request(sig, {}, demos), "assistant") == ["l[N]: 1,2"]
+    assert texts(request(sig, {}, demos), "assistant") == ['{"l": [1, 2]}']
+    assert texts(request(sig, {}, demos, output_format="toon"), "assistant") == ["l[N]: 1,2"]
     assert texts(request(sig, {}, demos, counts="exact"), "assistant") == ["l[2]: 1,2"]
 
 

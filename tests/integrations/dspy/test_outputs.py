@@ -118,7 +118,7 @@ def test_dspys_own_types_are_described_without_their_internals(server):
     assert [(call.name, call.args) for call in result.calls.tool_calls] == [("search", {"query": "cats"})]
     assert result.sources.citations[0].cited_text == "purr"
     sent = "\n".join(texts(server.requests[0]))
-    assert all(wanted in sent for wanted in ["why: <text>", "java code", "Find pages.", "query"])
+    assert all(wanted in sent for wanted in ['"why": <text>', "java code", "Find pages.", "query"])
     assert not any(
         internal in sent for internal in ["content", "func", "tool_call_results", "has_kwargs", "DSPy"]
     )

@@ -28,7 +28,7 @@ def answers(messages):
 )
 def test_the_example_is_shaped_like_the_reply(kind, shown):
     signature = dspy.Signature({"q": (str, dspy.InputField()), "a": (kind, dspy.OutputField())})
-    assert answers(ToonAdapter(primer=True).format(signature, [], {"q": "?"})) == shown
+    assert answers(ToonAdapter(primer=True, output_format="toon").format(signature, [], {"q": "?"})) == shown
 
 
 @settings(max_examples=50)
@@ -40,7 +40,11 @@ def test_any_type_gets_one_exchange_at_most(typed):
 
 @pytest.mark.parametrize(
     ("options", "start"),
-    [({}, "pets[N]{"), ({"counts": "exact"}, "pets[2]{"), ({"output_format": "json"}, '{"pets":[')],
+    [
+        ({}, '{"pets": [["Rex", 4], '),
+        ({"counts": "exact"}, "pets[2]{"),
+        ({"output_format": "json"}, '{"pets":['),
+    ],
 )
 def test_examples_follow_the_options(options, start):
     [answer] = answers(ToonAdapter(primer=True, **options).format(PEOPLE, [], {"q": "?"}))
@@ -49,7 +53,7 @@ def test_examples_follow_the_options(options, start):
 
 def test_demos_take_the_primers_place():
     messages = ToonAdapter(primer=True).format(PEOPLE, [{"q": "?", "people": [ANA]}], {"q": "?"})
-    assert answers(messages) == ["people" + ROWS]
+    assert answers(messages) == ['{"people": [["Ana", 31]]}']
 
 
 def test_a_hosted_model_gets_no_primer_unless_asked(server, lm):

@@ -21,9 +21,8 @@ CALLING_REACT = dspy.ReActV2 if HAS_TRAJECTORY else dspy.ReAct
 
 def fill_layout(body):
     """Answers any signature with yes for text, 1 for numbers and {} for dicts."""
-    lines = texts(body)[-1].rpartition("Reply in this format")[2].split("\n")
-    found = [match.groups() for line in lines if (match := re.fullmatch(r"(\w+):(.*)", line))]
-    return "\n".join(f"{key}: {'{}' if not rest else 'yes' if 'text' in rest else 1}" for key, rest in found)
+    found = re.findall(r'"(\w+)": (\{|<\w+)', texts(body)[-1].rpartition("Reply in JSON")[2])
+    return "\n".join(f"{key}: {({'{': '{}', '<text': 'yes'}).get(start, 1)}" for key, start in found)
 
 
 def is_right(example, prediction, trace=None, *_):
@@ -55,7 +54,7 @@ def test_react_with_tool_calls_in_the_reply(server, fenced):
     with dspy.context(adapter=ToonAdapter(fence_tool_results=fenced)):
         assert CALLING_REACT("q -> a", tools=[weather])(q="Weather?").a == "rain"
     _, _, call, result, *_ = texts(server.requests[1])
-    assert call == "next_thought: Look.\ntool_calls[N]:\n  - name: weather\n    args:\n      city: Oslo"
+    assert call == '{"next_thought": "Look.", "tool_calls": [{"name": "weather", "args": {"city": "Oslo"}}]}'
     check_tool_result(result, fenced)
 
 
@@ -155,12 +154,12 @@ def test_miprov2(server):
     optimizer = dspy.MIPROv2(is_right, auto=None, num_candidates=2, num_threads=1, max_bootstrapped_demos=1)
     compiled = optimizer.compile(dspy.Predict("q -> a"), trainset=TRAINSET, num_trials=2, minibatch=False)
     assert compiled.score == 100
-    assert any("proposed_instruction: <text" in texts(body)[-1] for body in server.requests)
+    assert any('"proposed_instruction": <text' in texts(body)[-1] for body in server.requests)
 
 
 def test_gepa(server, lm):
     def respond(body):
-        if "format:\na: <text>" in texts(body)[-1]:
+        if '{"a": <text>}' in texts(body)[-1]:
             return "a: yes" if "Say yes." in texts(body)[0] else "a: no"
         wants_json = "new_instruction" in texts(body)[0]
         return '{"new_instruction": "Say yes."}' if wants_json else "```\nSay yes.\n```"
@@ -180,7 +179,7 @@ def test_finetune_data_ends_with_the_answer():
         dspy.Signature("q -> a: list[int]"), [], {"q": "?"}, {"a": [1, 2]}
     )
     assert [message["role"] for message in data["messages"]] == ["system", "user", "assistant"]
-    assert text(data["messages"][-1]) == "a[N]: 1,2"
+    assert text(data["messages"][-1]) == '{"a": [1, 2]}'
 
 
 def test_dummy_lm():

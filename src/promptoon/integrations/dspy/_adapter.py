@@ -15,7 +15,7 @@ from promptoon.integrations.dspy._outputs import plain_output
 from promptoon.models import Grammar, check_grammar
 from promptoon.prompts import revive
 from promptoon.replies import Counts, OutputFormat, Style, check_option
-from promptoon.replies.layouts import toon_example
+from promptoon.replies.layouts import Plan, example
 from promptoon.shapes import Anything
 
 # DSPy's history code calls back into the `format_*` methods, which must share the request's writer.
@@ -32,9 +32,9 @@ class ToonAdapter(Caller):
         grammar: The server to send a grammar to: "llama.cpp", "vllm" or "sglang". By default only a
             `LocalLM` gets one, and with False nothing does.
         primer: Show a small model a worked example of lists and nulls, unless there are demos or a
-            history. By default only a `LocalLM` gets one.
+            history.
         counts, allow_remarks: As in `ReplyFormat`.
-        output_format: "json" asks for JSON replies, and keeps TOON inputs.
+        output_format: The layout of replies and demos, as in `ReplyFormat`. It leaves inputs as they are.
         input_format: "auto" writes each input as TOON or compact JSON, whichever is smaller.
         fence_tool_results: Treat what an agent's tools return as `Untrusted`.
         restore_entities: Undo the fences' escaping where the model copies it into its answer.
@@ -51,7 +51,7 @@ class ToonAdapter(Caller):
         grammar: Grammar = True,
         primer: bool | None = None,
         counts: Counts = "omit",
-        output_format: OutputFormat = "toon",
+        output_format: OutputFormat = "auto",
         input_format: InputFormat = "toon",
         fence_tool_results: bool = False,
         restore_entities: bool = True,
@@ -177,7 +177,7 @@ class ToonAdapter(Caller):
     ) -> str:
         """The reply that `DummyLM` gives for these values."""
         values = {field.name: plain_output(value) for field, value in fields_with_values.items()}
-        return toon_example(values, Anything(), exact_counts=True)
+        return example(values, Plan(Anything(), "toon", exact_counts=True))
 
     def _layout(self, signature: Any) -> str:
         return self.format_field_structure(signature) if signature.output_fields else ""

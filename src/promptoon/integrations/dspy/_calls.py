@@ -133,8 +133,7 @@ class Caller(_versions.Adapter):
         """The finished request, followed by each refused reply of this call and what was wrong with it."""
         exchange, call = self._exchange(signature), _CALL.get()
         exchange._fences = fences
-        primer = bool(call and call.backend.server.primer) if self.primer is None else self.primer
-        example, retries = exchange._example() if primer and not earlier else [], exchange._retry_turns()
+        example, retries = exchange._example() if self.primer and not earlier else [], exchange._retry_turns()
         before, after = ([_versions.message(**turn) for turn in turns] for turns in (example, retries))
         if call and call.tap:
             call.tap.start(signature, exchange)

@@ -40,7 +40,6 @@ class Server:
     prices: str = ""
     """Its name in genai-prices."""
     is_self_hosted: bool = False
-    primer: bool = False
 
     def usable(self, model: str, settings: Mapping[str, Any], grammar: bool | str) -> list[Constraint]:
         """The constraints that can go beside the user's settings. `grammar` is the option of that name."""
@@ -163,7 +162,6 @@ SERVERS: Final[dict[str, Server]] = {
     "local": Server(
         (Constraint("grammar", lambda form: {"grammar": form.grammar("lark")}),),
         is_self_hosted=True,
-        primer=True,
     ),
 }
 

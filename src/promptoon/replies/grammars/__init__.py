@@ -1,6 +1,7 @@
-"""Grammars for constrained decoding."""
+"""Grammars and JSON Schemas for constrained decoding."""
 
 from promptoon.replies.grammars._grammar import grammar, text_grammar
 from promptoon.replies.grammars._notation import Syntax
+from promptoon.replies.grammars._schema import Dialect, json_schema
 
-__all__ = ["Syntax", "grammar", "text_grammar"]
+__all__ = ["Dialect", "Syntax", "grammar", "json_schema", "text_grammar"]

@@ -6,12 +6,13 @@ from typing import Final
 
 from promptoon.replies.grammars._notation import Rules, Syntax, either, literal, optional, repeated, sequence
 from promptoon.replies.grammars._terminals import first_word, map_key, primitive
-from promptoon.replies.layouts import header_fields
+from promptoon.replies.layouts import Plan, header_fields
 from promptoon.shapes import (
     Anything,
     Choice,
     Columns,
     Cycle,
+    Field,
     Items,
     Map,
     Record,
@@ -36,10 +37,12 @@ _UNROLLED_LEVELS: Final = 10
 """A grammar can't count spaces, so below this indentation Any or a recursive type goes on in JSON."""
 
 
-def grammar(shape: Shape, syntax: Syntax, *, as_json: bool, exact_counts: bool) -> str:
+def grammar(plan: Plan, syntax: Syntax) -> str:
     rules = Rules()
-    json_rules = _Json(rules)
-    start = json_rules.value(shape) if as_json else _Toon(rules, json_rules, exact_counts).reply(shape)
+    json_rules = _Json(rules, plan)
+    start = (
+        json_rules.reply() if plan.is_json else _Toon(rules, json_rules, plan.exact_counts).reply(plan.root)
+    )
     return rules.write(sequence(start, optional(rules.token(literal("\n")))), syntax)
 
 
@@ -93,10 +96,17 @@ def _members(rules: Rules, record: Record, firsts: list[str], laters: list[str])
 
 
 class _Json:
-    def __init__(self, rules: Rules) -> None:
+    """One line. A space may follow a comma or a colon: a model that is denied it writes nonsense instead."""
+
+    def __init__(self, rules: Rules, plan: Plan) -> None:
         self._rules = rules
+        self._plan = plan
         self._comma = rules.token(_COMMA)
         self._colon = rules.token('":" " "?')
+
+    def reply(self) -> str:
+        root, key = self._plan.root, self._plan.wrapper
+        return self.value(Record([Field(key, (key,), (key,), root, True)]) if key else root)
 
     def value(self, shape: Shape) -> str:
         single, containers = _split(shape)
@@ -110,7 +120,9 @@ class _Json:
         inside, ends = "", "{}"
         if isinstance(shape, Items):
             ends = "[]"
-            if shape.members:
+            if header := self._plan.header(shape):
+                inside = _listed([], self._rules.rule(("row", shape), lambda: self._row(header)), self._comma)
+            elif shape.members:
                 inside = _sequenced(shape, [self.value(each) for each in shape.members], self._comma)
         elif isinstance(shape, Map):
             inside = _listed(
@@ -125,6 +137,11 @@ class _Json:
             inside = _members(self._rules, shape, pairs, [sequence(self._comma, pair) for pair in pairs])
         opening, closing = (self._rules.token(literal(end)) for end in ends)
         return sequence(opening, optional(inside) if inside and _may_be_empty(shape) else inside, closing)
+
+    def _row(self, header: Columns) -> str:
+        cells = [self._row(group) if group else self.value(each.shape) for each, group in header]
+        opening, closing = (self._rules.token(literal(end)) for end in "[]")
+        return sequence(opening, _listed(cells, "", self._comma), closing)
 
     def _pair(self, key: str, value: Shape) -> str:
         return sequence(key, self._colon, self.value(value))

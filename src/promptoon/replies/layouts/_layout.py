@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Final
 
+from promptoon.replies.layouts._plan import Plan
 from promptoon.shapes import (
     Anything,
     Choice,
@@ -28,6 +29,7 @@ from promptoon.shapes import (
     leaves,
     limit_words,
     omission_words,
+    sole_branch,
     spell,
     type_words,
     value_words,
@@ -45,9 +47,15 @@ class Layout:
     """Each placeholder, as the text has it."""
     words: frozenset[str] = frozenset()
     """What models make their own placeholders from: the names of fields and types, and descriptions."""
+    has_rows: bool = False
+    """It asks for some record's values by position."""
 
 
-def toon_layout(shape: Shape, *, exact_counts: bool) -> Layout:
+def layout(plan: Plan) -> Layout:
+    return _json_layout(plan) if plan.is_json else _toon_layout(plan.root, plan.exact_counts)
+
+
+def _toon_layout(shape: Shape, exact_counts: bool) -> Layout:
     writer = _ToonWriter(shape)
     lines = writer.value(shape, None, "")
     rules = ["N is the number of items."] if exact_counts and writer.has_lists else []
@@ -56,9 +64,13 @@ def toon_layout(shape: Shape, *, exact_counts: bool) -> Layout:
     return writer.layout([*rules, f"Reply in this format{quoting}:"], lines)
 
 
-def json_layout(shape: Shape) -> Layout:
-    writer = _JsonWriter(shape)
-    return writer.layout(["Reply in this JSON format:"], [writer.value(shape, None, "")])
+def _json_layout(plan: Plan) -> Layout:
+    writer = _JsonWriter(plan)
+    line = writer.value(plan.root, None, plan.wrapper)
+    line = f'{{"{plan.wrapper}": {line}}}' if plan.wrapper else line
+    if plan.output_format == "json":
+        return writer.layout(["Reply in this JSON format:"], [line])
+    return writer.layout(["Reply in JSON:", line], [])
 
 
 def header_fields(header: Columns) -> Fields:
@@ -76,6 +88,8 @@ def _within(path: str, key: str) -> str:
 class _Writer:
     """What both syntaxes share: placeholders, notes on containers, and references to earlier parts."""
 
+    has_rows = False
+
     def __init__(self, shape: Shape) -> None:
         self._names = choice_names(shape)
         self._marks: set[str] = set()
@@ -86,7 +100,7 @@ class _Writer:
 
     def layout(self, rules: list[str], lines: list[str]) -> Layout:
         text = "\n".join([*dict.fromkeys(self._notes), " ".join(rules), *lines])
-        return Layout(text, frozenset(self._marks), frozenset(self._words))
+        return Layout(text, frozenset(self._marks), frozenset(self._words), self.has_rows)
 
     def _mark(self, words: str) -> str:
         self._marks.add(f"<{words}>")
@@ -183,6 +197,10 @@ class _ToonWriter(_Writer):
 
 
 class _JsonWriter(_Writer):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan.root)
+        self._plan = plan
+
     def _constant(self, value: object) -> str:
         return quote(value) if isinstance(value, str) else spell(value)
 
@@ -196,6 +214,10 @@ class _JsonWriter(_Writer):
             return " or ".join(
                 self.value(each, None, path) for each in shape.branches if not is_kind(each, "null")
             )
+        if isinstance(shape, Items) and shape.item and (header := self._plan.header(shape)):
+            self.has_rows = True
+            self._note_columns(shape.item, header, f"{path}[]")
+            return f"[{self._row(header, f'{path}[]')}, ...]"
         if isinstance(shape, Items):
             items = [self.value(each, None, f"{path}[]") for each in shape.members]
             return f"[{', '.join(items + (['...'] if shape.item else []))}]"
@@ -211,6 +233,26 @@ class _JsonWriter(_Writer):
             [f'"{self._mark("other key")}": {self.value(shape.extra, None, path)}'] if shape.extra else []
         )
         return f"{{{', '.join(pairs)}}}"
+
+    def _row(self, header: Columns, path: str, prefix: str = "") -> str:
+        cells = [
+            self._row(group, _within(path, each.key), f"{prefix}{each.key}.")
+            if group
+            else self._cell(each, prefix + each.key, _within(path, each.key))
+            for each, group in header
+        ]
+        return f"[{', '.join(cells)}]"
+
+    def _cell(self, field: Field, label: str, path: str) -> str:
+        """With no key to name it, a value is named in its placeholder."""
+        inner = sole_branch(field.shape)
+        if not isinstance(inner, Items):
+            return self._placeholder(field.shape, field, label)
+        self._note(field.shape, field, path)
+        if inner is not field.shape:
+            self._note(inner, None, path)
+        items = [self._placeholder(each, None, label) for each in inner.members]
+        return f"[{', '.join(items + (['...'] if inner.item else []))}]"
 
 
 def _indented(lines: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import click
 
+from ._compare import compare
 from ._convert import decode, encode
 from ._extract import extract, view
 from ._stats import stats
@@ -10,7 +11,8 @@ __all__ = ["main"]
 
 
 @click.group(
-    commands=[decode, encode, extract, stats, view], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[compare, decode, encode, extract, stats, view],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="promptoon", message="%(package)s %(version)s")
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from promptoon.models._ask import ask, ask_async
 from promptoon.models._model import Model
-from promptoon.models._options import Grammar, Options, check_grammar, check_options
+from promptoon.models._options import NOT_SENT, Grammar, Options, check_grammar, check_options
 from promptoon.models._routes import is_local
 from promptoon.models.backends import (
     LOCAL_MODEL,
@@ -22,6 +22,7 @@ from promptoon.models.backends import (
 __all__ = [
     "LOCAL_MODEL",
     "LOCAL_PREFIX",
+    "NOT_SENT",
     "SERVERS",
     "Backend",
     "Grammar",

@@ -1,0 +1,129 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.server import Reply
+
+RIGHT = '{"name": "Ana", "age": 31}'
+WRONG = '{"name": "Ana", "age": 13}'
+
+
+@pytest.fixture
+def compare(run, server):
+    Path("kinds.py").write_text(
+        "from pydantic import BaseModel\n"
+        "class Person(BaseModel):\n    name: str\n    age: int\n"
+        "People = list[Person]\n"
+    )
+    for name in "abc":
+        Path(f"{name}.txt").write_text(f"Ana is 31, says {name}.")
+    server.owner, server.responder = "llamacpp", lambda body: RIGHT
+    return lambda more="", kind="Person", model="m": run(
+        f"compare a.txt b.txt c.txt --type kinds.py:{kind} --model {model} --api-base {server.url} {more}"
+    )
+
+
+def cells(result, arm):
+    [line] = [each for each in result.stdout.splitlines() if each.startswith(f"{arm}  ")]
+    return line.removeprefix(arm).split()
+
+
+def expect(*files, value=RIGHT):
+    Path("right.jsonl").write_text("".join(f'{{"file": "{file}", "value": {value}}}\n' for file in files))
+
+
+def test_every_arm_runs_on_every_file_and_the_last_line_is_the_option(compare, server):
+    result = compare()
+    assert result.exit_code == 0
+    assert "6 arms on 3 files make 18 calls" in result.stderr
+    assert len(server.requests) == 18
+    assert [sum(field in body for body in server.requests) for field in ("grammar", "response_format")] == [
+        9,
+        6,
+    ]
+    assert cells(result, "auto")[:4] == ["3/3", "30", "15", "1.00"]
+    assert cells(result, "plain schema")[-1] == "1.00"
+    assert result.stdout.endswith('Use the default, output_format="auto".\n')
+
+
+def test_right_answers_give_f1_and_choose_the_arm(compare, server):
+    server.responder = lambda body: RIGHT if "in this format" in body["messages"][-1]["content"] else WRONG
+    expect("./a.txt", "b.txt", "elsewhere.txt")
+    result = compare("--expected right.jsonl")
+    assert "Leaving out 1 of 3 files" in result.stderr
+    assert cells(result, "auto")[-2:] == ["0.50", "30"]
+    assert cells(result, "toon")[-2:] == ["1.00", "15"]
+    assert result.stdout.endswith('Use output_format="toon".\n')
+
+
+def test_it_says_when_the_provider_does_better(compare, server):
+    server.responder = lambda body: RIGHT if "response_format" in body else "I can't."
+    expect("a.txt")
+    result = compare("--expected right.jsonl")
+    assert cells(result, "auto")[:3] == ["0/1", "20", "10"]
+    assert "auto failed on a.txt" in result.stdout
+    assert result.stdout.endswith("No layout gave a reply that could be read.\n")
+    server.responder = lambda body: RIGHT if "response_format" in body else WRONG
+    assert "plain schema did better than any layout" in compare("--expected right.jsonl").stdout
+
+
+def test_the_plain_schema_of_a_list_has_an_object_for_its_root(compare, server):
+    server.responder = lambda body: f'{{"value": [{RIGHT}]}}' if "response_format" in body else f"[{RIGHT}]"
+    result = compare("--sample 1", kind="People")
+    assert server.requests[-1]["response_format"]["json_schema"]["schema"]["required"] == ["value"]
+    assert cells(result, "plain schema")[-1] == "1.00"
+
+
+def test_a_cut_off_reply_is_not_read_in_any_arm(compare, server):
+    server.responder = lambda body: Reply(RIGHT, "length")
+    result = compare("--sample 1")
+    assert cells(result, "auto")[0] == cells(result, "plain schema")[0] == "0/1"
+
+
+def test_a_dry_run_spends_nothing(compare, server):
+    result = compare("--dry-run --sample 2 --max-tokens 50")
+    assert "12 calls" in result.stderr
+    assert "600 reply tokens" in result.stderr
+    assert (result.stdout, server.requests) == ("", [])
+
+
+def test_a_hosted_model_is_priced_beforehand(compare, run, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "x")
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    result = run("compare a.txt --type kinds.py:Person --model openai/gpt-4o-mini --dry-run")
+    assert "5 arms" in result.stderr
+    assert "$0.000" in result.stderr
+
+
+def test_a_file_that_cannot_be_read_gives_its_place_to_another(compare, server):
+    Path("a.txt").write_bytes(b"\xff")
+    Path("c.txt").write_text(" \n")
+    result = compare()
+    assert "a.txt: line 1" in result.stderr
+    assert "c.txt: the file is empty" in result.stderr
+    assert cells(result, "auto")[0] == "1/1"
+
+
+def test_what_was_paid_for_is_reported_when_the_run_stops(compare, server):
+    server.reply(*[RIGHT] * 6, Reply("no money", status=402))
+    result = compare()
+    assert result.exit_code == 1
+    assert cells(result, "auto")[0] == "1/1"
+    assert "quota" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("{", "line 1"),
+        ("[1]", 'line 1: expected {"file"'),
+        (json.dumps({"file": "a.txt", "value": {"name": "Ana"}}), "age"),
+        (json.dumps({"file": "a.txt", "error": "failed"}), "no value for any"),
+    ],
+)
+def test_bad_right_answers_stop_it_before_any_call(compare, server, line, message):
+    Path("right.jsonl").write_text(line)
+    result = compare("--expected right.jsonl")
+    assert (result.exit_code, server.requests) == (1, [])
+    assert message in result.stderr

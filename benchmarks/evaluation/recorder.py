@@ -19,7 +19,7 @@ from typing import Any
 
 import click
 
-_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class CpuShares:
@@ -61,7 +61,7 @@ class Recorder(ThreadingHTTPServer):
     def forward(self, path: str, body: bytes | None = None) -> tuple[int, bytes]:
         request = urllib.request.Request(self.upstream + path, body, {"Content-Type": "application/json"})
         try:
-            with _DIRECT.open(request) as response:
+            with DIRECT.open(request) as response:
                 return response.status, response.read()
         except urllib.error.HTTPError as error:
             with error:
@@ -88,8 +88,8 @@ class Recorder(ThreadingHTTPServer):
         usage = kept["reply"]["usage"]
         self.bills[label].append(
             {
-                "input": usage["prompt_tokens"],
-                "output": usage["completion_tokens"],
+                "input_tokens": usage["prompt_tokens"],
+                "output_tokens": usage["completion_tokens"],
                 "seconds": kept["seconds"],
             }
         )

@@ -34,12 +34,12 @@ class JsonWatcher:
         for char in chunk:
             if self.is_done:
                 return
+            if char in ("\r" if self._in_string else _LOOSE):
+                raise ReplyError("not plain JSON")
             if self._in_string:
                 self._in_string = self._escaped or char != '"'
                 self._escaped = char == "\\" and not self._escaped
                 self._unit.append(char)
-            elif char in _LOOSE:
-                raise ReplyError("not plain JSON")
             elif (self._unit or char not in " \t\r\n") and not self._is_boundary(char):
                 self._in_string = char == '"'
                 self._unit.append(char)

@@ -14,7 +14,7 @@ _WHOLE_ESCAPES: Final = re.compile(
     rf"|\\u(?={_HEX}{{0,3}}[^0-9a-fA-F]))*"
 )
 _LONGEST_ESCAPE: Final = 12
-_SEPARATORS: Final = " \t\r,;|/*"
+_SEPARATORS: Final = " \t\r,;|/*`"
 _WORD_START: Final = re.compile(r"\b\w")
 _LONGEST_HOLD: Final = 1000
 

@@ -27,7 +27,7 @@ from promptoon.replies.reading.meaning._forms import (
     open_row,
     unglued,
 )
-from promptoon.replies.reading.meaning._plain import BLOCK, Rows, plain_reader
+from promptoon.replies.reading.meaning._plain import BLOCK, Rows, plain_reader, plain_values
 from promptoon.replies.reading.meaning._scalars import plain_value, read_choice, read_scalar
 from promptoon.replies.reading.meaning._validation import validated
 from promptoon.replies.reading.syntax import (
@@ -67,7 +67,7 @@ from promptoon.shapes import (
     sole_branch,
     type_words,
 )
-from promptoon.toon import QUOTED, QUOTED_BODY
+from promptoon.toon import QUOTED, QUOTED_BODY, format_fields
 
 OMITTED: Final = object()
 """Stands for an invalid value under `OnErrorOmit`."""
@@ -229,6 +229,8 @@ class Binder:
                 self._doubt(node.doubt)
                 self.check_items(node, shape)
                 items = items if self.terms.enforced else undress_alike(items)
+            data = self._plain_values(items, shape)
+        if data is None:
             data = [
                 self.item(item, shape.at(index) or _ANY, (*path, index), counted=counted)
                 for index, item in enumerate(items)
@@ -254,6 +256,12 @@ class Binder:
             raise ReplyError("'...' is a placeholder from the layout; write every item", line=item.line)
         return self.member(item, shape, path)
 
+    def _plain_values(self, items: list[Node], shape: Items) -> list[object] | None:
+        raws = [item.raw for item in items if isinstance(item, Token)]
+        if not shape.item or shape.fixed or self._choosing or self.absent or len(raws) < max(len(items), 2):
+            return None
+        return plain_values(raws, shape.item)
+
     def _plain_rows(self, node: Array | Table, shape: Items, path: Path) -> list[object] | Rows | None:
         """A fast path for a table of flat records. Rows with anything unusual take the general one."""
         record = item_record(shape)
@@ -261,16 +269,16 @@ class Binder:
             return None
         raws: Sequence[str]
         if isinstance(node, Table):
-            if any(group for _, group in node.fields) or node.delimiter not in ",|":
+            if node.delimiter not in ",|":
                 return None
             style = "pipes" if (node.style, node.delimiter) == ("toon", "|") else node.style
-            reader, raws = plain_reader(record, style, tuple(name for name, _ in node.fields)), node.rows
+            reader, raws = plain_reader(record, style, format_fields(node.fields)), node.rows
         else:
             raws = [item.raw if isinstance(item, Flat) else "" for item in node.items]
             reader = plain_reader(record, "json" if raws[0].startswith("[") else "object")
         if not reader:
             return None
-        rows = Rows(reader.keys)
+        rows = Rows(reader.group.keys)
         for start in range(0, len(raws), BLOCK):
             matches = list(map(reader.match, raws[start : start + BLOCK]))
             if not start:

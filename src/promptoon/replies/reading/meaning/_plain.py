@@ -14,6 +14,7 @@ from typing import Any, Final
 from promptoon.replies.reading.meaning._doubts import ABSENT, ASIDE, DRESS
 from promptoon.replies.reading.syntax import find_field
 from promptoon.shapes import Choice, Record, Scalar, Shape, is_nullable, sole_branch
+from promptoon.toon import Fields, parse_fields
 
 Converter = Callable[[Sequence[str]], Sequence[Any]]
 
@@ -30,7 +31,12 @@ _LITERALS: Final[dict[str, tuple[str, Callable[[str], Any]]]] = {
     "decimal": (_NUMBER, Decimal),
     "boolean": ("true|false", "true".__eq__),
 }
-_MOMENTS: Final = {"date": _DATE, "datetime": _DATE + r"T[0-9:.+Z-]+"}
+_AS_WRITTEN: Final = {
+    "date": _DATE,
+    "datetime": _DATE + r"T[0-9:.+Z-]+",
+    "time": "[0-9]{2}:[0-9:.+Z-]+",
+    "uuid": "[0-9a-f-]{36}",
+}
 BLOCK: Final = 512
 
 
@@ -59,7 +65,7 @@ def _cell(shape: Shape, ends: str | None) -> tuple[str, Converter] | None:
             labels = [each.label for each in branch.options if isinstance(each.label, str)]
             words = "|".join(re.escape(each) for each in labels if each in values and _LABEL.fullmatch(each))
             convert = lambda cell: values[cell.strip('"')]  # noqa: E731
-        elif not (words := _MOMENTS.get(branch.kind, "")):
+        elif not (words := _AS_WRITTEN.get(branch.kind, "")):
             return None
         words = words or "(?!)"
         pattern = f'"(?:{words})"' + (f"|{words}" if ends is not None else "")
@@ -79,39 +85,85 @@ def _unquoted(cell: str) -> str:
     return cell.strip('"')
 
 
+@lru_cache(maxsize=512)
+def _item_reader(shape: Shape) -> tuple[Callable[[str], object], Converter] | None:
+    cell = _cell(shape, ",")
+    return cell and (re.compile(cell[0]).fullmatch, cell[1])
+
+
+def plain_values(tokens: list[str], shape: Shape) -> list[object] | None:
+    """The items of a list of single values, if all are plain."""
+    reader = _item_reader(shape)
+    return list(reader[1](tokens)) if reader and all(map(reader[0], tokens)) else None
+
+
+@dataclass(frozen=True)
+class _Group:
+    """How a record is made from columns of cells."""
+
+    keys: list[str]
+    patterns: list[str]
+    """Of each cell, those of inner records included."""
+    parts: list["Converter | _Group"]
+
+    def columns(self, cells: Iterator[Sequence[str]]) -> list[Sequence[Any]]:
+        return [
+            _records(part.keys, part.columns(cells)) if isinstance(part, _Group) else part(next(cells, ()))
+            for part in self.parts
+        ]
+
+
+def _records(keys: list[str], columns: list[Sequence[Any]]) -> list[object]:
+    return list(map(dict, map(zip, repeat(keys), zip(*columns, strict=True))))
+
+
+def _group(record: Record, header: Fields, ends: str | None) -> _Group | None:
+    fields = [each for name, _ in header if (each := find_field(record, name)) and len(each.path) == 1]
+    required = {each for each in record.fields if each.required}
+    if not header or len(set(fields)) < len(header) or not required.issubset(fields):
+        return None
+    group = _Group([str(each.path[0]) for each in fields], [], [])
+    for each, (_, inner) in zip(fields, header, strict=True):
+        shape = each.shape
+        if not inner and (cell := _cell(shape, ends)):
+            group.patterns.append(cell[0])
+            group.parts.append(cell[1])
+        elif (
+            inner
+            and isinstance(shape, Record)
+            and not shape.omittable
+            and (part := _group(shape, inner, ends))
+        ):
+            group.patterns.extend(part.patterns)
+            group.parts.append(part)
+        else:
+            return None
+    return group
+
+
 @dataclass(frozen=True)
 class PlainReader:
-    keys: list[str]
     match: Callable[[str], re.Match[str] | None]
-    converters: list[Converter]
+    group: _Group
 
     def columns(self, matches: list[re.Match[str]]) -> list[Sequence[Any]]:
-        cells = zip(*map(re.Match.groups, matches), strict=True)
-        return [convert(column) for convert, column in zip(self.converters, cells, strict=False)]
+        return self.group.columns(zip(*map(re.Match.groups, matches), strict=True))
 
-    def record(self, text: str) -> dict[str, Any] | None:
-        if not (match := self.match(text)):
-            return None
-        cells = zip(self.keys, self.converters, match.groups(), strict=True)
-        return {key: convert((cell,))[0] for key, convert, cell in cells}
+    def record(self, text: str) -> object:
+        match = self.match(text)
+        return match and _records(self.group.keys, self.group.columns(zip(match.groups())))[0]
 
 
 @lru_cache(maxsize=512)
-def plain_reader(record: Record, style: str, names: tuple[str, ...] | None = None) -> PlainReader | None:
-    """For a record with these keys, or all of its own. `style` is `lines`, `object`, or a table's."""
-    names = tuple(each.key for each in record.fields) if names is None else names
-    fields = [each for name in names if (each := find_field(record, name)) and len(each.path) == 1]
-    if (
-        not names
-        or len(set(fields)) < len(names)
-        or not {*fields} >= {f for f in record.fields if f.required}
-    ):
-        return None
+def plain_reader(record: Record, style: str, columns: str = "") -> PlainReader | None:
+    """`style` is `lines`, `object`, or a table's. `columns` is a TOON field list, or empty for all."""
+    header: Fields = parse_fields(columns, ",") if columns else [(each.key, None) for each in record.fields]
+    names = [name for name, _ in header]
     ends = {"lines": "", "toon": ",", "csv": ",", "pipes": "|", "boxed": "|"}.get(style)
-    found = [cell for each in fields if (cell := _cell(each.shape, ends))]
-    if len(found) < len(names) or (style in ("lines", "object") and not all(map(str.isidentifier, names))):
+    group = _group(record, header, ends)
+    if not group or (style in ("lines", "object") and not all(map(str.isidentifier, names))):
         return None
-    cells = [pattern for pattern, _ in found]
+    cells = group.patterns
     if style == "lines":
         pattern = "\n".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True)) + "\n?"
     elif style == "object":
@@ -124,8 +176,7 @@ def plain_reader(record: Record, style: str, names: tuple[str, ...] | None = Non
         pattern = rf"\| *{pattern} *\|" if style == "boxed" else pattern
     else:
         pattern = ",".join(cells)
-    keys = [str(each.path[0]) for each in fields]
-    return PlainReader(keys, re.compile(pattern).fullmatch, [convert for _, convert in found])
+    return PlainReader(re.compile(pattern).fullmatch, group)
 
 
 @dataclass
@@ -138,7 +189,7 @@ class Rows:
 
     def __iter__(self) -> Iterator[object]:
         for columns, others in self.blocks:
-            rows: list[object] = list(map(dict, map(zip, repeat(self.keys), zip(*columns, strict=True))))
+            rows = _records(self.keys, columns)
             for index, row in others:
                 rows.insert(index, row)
             yield from rows

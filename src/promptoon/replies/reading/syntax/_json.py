@@ -18,6 +18,7 @@ _FLAT: Final = rf"""[\[{{]{_OUTSIDE}(?:"{QUOTED_BODY}"{_OUTSIDE}){{0,200}}[\]}}]
 _FLAT_ITEM: Final = re.compile(rf"\s*({_FLAT})\s*(?:,|(?=\]))")
 _FLAT_VALUE: Final = re.compile(_FLAT)
 _NEXT_ROW: Final = re.compile(r"(?:[ \t]*,|[ \t]*\n)\s*(?=[\[{])")
+_NUMBER_ITEM: Final = re.compile(rf" ?({NUMBER.pattern}),")
 _SPACE: Final = re.compile(r"\s*")
 _COMMENT: Final = re.compile(r"(?://|# )[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _STRING: Final = re.compile(rf""""({QUOTED_BODY})"|'([^'\\\n]*(?:\\.[^'\\\n]*)*)'|“([^“”"\n]*)”""", re.DOTALL)
@@ -145,6 +146,9 @@ class JsonParser:
             while match := flat_item(text, self.at):
                 self.at = match.start(1)
                 items.append(Flat(match[1], self._line_now()))
+                self.at = match.end()
+            while match := _NUMBER_ITEM.match(text, self.at):
+                items.append(Token(match[1], self._line_now()))
                 self.at = match.end()
             if self._is_closed(closer):
                 break

@@ -471,14 +471,20 @@ class Outline:
         lines, rows, delimiter, boxed = self.lines, table.rows, table.delimiter, table.style == "boxed"
         # Most rows are told by a few quick signs. One that starts like the header may be its repeat.
         lead = " " * margin + "|" * boxed
-        odd_starts = " \t.…-#/*" + table.fields[0][0][:1].lower() + table.fields[0][0][:1].upper()
+        name = table.fields[0][0]
+        odd_starts = (
+            *" \t.…-#/*",
+            *(each + end for each in (name, name.title()) for end in (delimiter, " ")),
+        )
         is_plain, is_apart, repeated = flush or margin > slot.indent, False, False
         while self.at < len(lines) or (yield from self._line(self.at)) is not None:
             line = lines[self.at]
             content = line[margin:]
             if (
                 is_plain
-                and (content.lstrip("| ") if boxed else content)[:1] not in odd_starts
+                and rows
+                and content
+                and not (content.lstrip("| ") if boxed else content).startswith(odd_starts)
                 and line.startswith(lead)
                 and ":" not in content
                 and content[-1] != " "

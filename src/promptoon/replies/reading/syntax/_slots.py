@@ -89,7 +89,17 @@ class Names:
         return any_key or line[0] == '"' or (line[0] != "*" and bool(_NAME.fullmatch(head.key)))
 
 
-@dataclass(frozen=True, slots=True)
+@lru_cache(maxsize=4096)
+def _holds(shapes: tuple[Shape, ...], kinds: tuple[type, ...]) -> bool:
+    return any(isinstance(shape, (*kinds, Anything)) for shape in shapes)
+
+
+@lru_cache(maxsize=4096)
+def _holds_text(shapes: tuple[Shape, ...]) -> bool:
+    return any(isinstance(shape, Anything) or is_kind(shape, "text") for shape in shapes)
+
+
+@dataclass(slots=True)
 class Slot:
     """A place for a value: what it may hold, and how far its key or dash is indented."""
 
@@ -102,12 +112,12 @@ class Slot:
     def at(self, indent: int) -> "Slot":
         return Slot(self.shapes, indent, self.depth)
 
-    def holds(self, *kinds: type[Shape]) -> bool:
-        return any(isinstance(shape, (*kinds, Anything)) for shape in self.shapes)
+    def holds(self, *kinds: type) -> bool:
+        return _holds(self.shapes, kinds)
 
     @property
     def holds_text(self) -> bool:
-        return self.holds() or any(is_kind(shape, "text") for shape in self.shapes)
+        return _holds_text(self.shapes)
 
     @property
     def items(self) -> list[Shape]:

@@ -1,0 +1,49 @@
+"""What a layout may ask for beyond the forms that are always read."""
+
+from typing import Any
+
+import pytest
+
+from promptoon import ReplyFormat
+from promptoon.replies import ReplyStream
+from promptoon.replies.reading import Reader, Terms
+from tests.replies.cases import ANA, REFUSE, Person
+from tests.replies.hosted_cases import OSLO, Claim, Resident
+from tests.replies.more_cases import ROME, Essay, Stay
+from tests.replies.reading.test_habits import outcome_of
+
+LONG = Essay(reasoning="Easy.", answer="It is four, as anyone can see.\n\nLet me know if you disagree!")
+ESSAY = f"reasoning: {LONG.reasoning}\nanswer: {LONG.answer}"
+
+
+@pytest.mark.parametrize(
+    ("terms", "kind", "text", "outcome"),
+    [
+        ({"end_mark": "END"}, Essay, f"{ESSAY}\nEND", LONG),
+        ({"end_mark": "END"}, Essay, f"{ESSAY}\nEND\n\nHope this helps!", LONG),
+        ({"end_mark": "END"}, Essay, f"```\n{ESSAY}\nEND\n```", LONG),
+        ({"end_mark": "END"}, Essay, ESSAY, REFUSE),
+        ({"end_mark": "END"}, list[Person], "|name|age|\n|Ana|31|\nEND", [ANA]),
+        ({"rows": True}, Resident, '["Ana","Oslo"]', OSLO),
+        ({}, Resident, '["Ana","Oslo"]', REFUSE),
+        ({"rows": True}, Stay, '{"guest":["Ana","Oslo"],"nights":1}', Stay(guest=OSLO, nights=1)),
+        ({"rows": True}, list[Resident], "Ana|Oslo\nBen|Rome", [OSLO, ROME]),
+        ({}, list[Resident], "Ana|Oslo\nBen|Rome", REFUSE),
+        ({"omitted_is_null": True}, Claim, '{"order_id":7}', Claim(order_id=7, days_late=None)),
+        ({"omitted_is_null": True}, Claim, "days_late: 2", REFUSE),
+        ({}, Claim, '{"order_id":7}', REFUSE),
+        ({"wrapper": "value"}, str | None, '{"value":"a"}', "a"),
+        ({"wrapper": "value"}, str | None, '{"value":null}', None),
+        ({"wrapper": "value"}, dict[str, Any], '{"value":{"a":1}}', {"a": 1}),
+        ({"wrapper": "value"}, list[Person], '{"value":[["Ana",31]]}', [ANA]),
+        ({"wrapper": "value", "rows": True}, Resident, '{"value":["Ana","Oslo"]}', OSLO),
+        ({"is_json": True}, list[str], "[7]", ["7"]),
+        ({}, list[str], "[7]", REFUSE),
+    ],
+)
+def test_a_reply_is_read_by_the_terms_that_it_was_asked_on(terms, kind, text, outcome):
+    reader = Reader(ReplyFormat(kind)._form.shape, Terms(max_size=1000, **terms))
+    stream = ReplyStream(reader, None)
+    events = [event for char in text for event in stream.feed(char)]
+    assert outcome_of(lambda: reader.read(text, None, None).value) == outcome_of(stream.finish) == outcome
+    assert outcome is REFUSE or not any(event.is_reset for event in events + stream.flush())

@@ -7,6 +7,7 @@ is what tracemalloc sees during `read`, the value included, over the reply's siz
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -82,6 +83,7 @@ def measure(form: str, size: int, repeats: int) -> dict[str, float]:
     text, count = table(form, size)
     times = []
     for _ in range(repeats):
+        gc.collect()
         start = time.process_time()
         try:
             people = reply.read(text)

@@ -5,8 +5,9 @@ import pickle
 import pytest
 from pydantic import BaseModel, Field, OnErrorOmit, create_model
 
-from promptoon import ReplyError, ReplyFormat
+from promptoon import ReplyError, ReplyFormat, prompt
 from promptoon.replies import Style, form_for
+from promptoon.testing import Reply, ScriptedModel
 from tests.replies.cases import ANA, BEN, CHLOE, Person
 from tests.replies.more_cases import Crowd, Team
 
@@ -99,6 +100,15 @@ def test_rows_are_mended_over_several_replies_and_in_any_order():
     assert mended(list[Person], first, HEADER + "Dan,5\n  Ben,45") == [ANA, BEN, CHLOE, DAN]
     replies = first, HEADER + "Ben,45\n  Dan,-5", "I'm sorry.", HEADER + "Dan,5"
     assert mended(list[Person], *replies) == [ANA, BEN, CHLOE, DAN]
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_model_is_asked_for_the_bad_row_only(streamed):
+    model = ScriptedModel(FAULTY, Reply(HEADER + "Ben,4", "error"), HEADER + "Ben,45", retries=2)
+    arguments = prompt("List them."), list[Person]
+    answer = [*model.stream(*arguments)][-1] if streamed else model.run(*arguments)
+    assert answer.value == [ANA, BEN, CHLOE]
+    assert all("only this row" in request[-1]["content"] for request in model.requests[1:])
 
 
 def test_a_mended_row_may_equal_a_good_one():

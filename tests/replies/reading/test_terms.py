@@ -37,7 +37,11 @@ ESSAY = f"reasoning: {LONG.reasoning}\nanswer: {LONG.answer}"
         ({"wrapper": "value"}, dict[str, Any], '{"value":{"a":1}}', {"a": 1}),
         ({"wrapper": "value"}, list[Person], '{"value":[["Ana",31]]}', [ANA]),
         ({"wrapper": "value", "rows": True}, Resident, '{"value":["Ana","Oslo"]}', OSLO),
+        ({"enforced": True}, list[Resident], '[["name", "Oslo"]]', [Resident(name="name", city="Oslo")]),
+        ({}, list[Resident], '[["name", "Oslo"]]', REFUSE),
         ({"is_json": True}, list[str], "[7]", ["7"]),
+        ({"is_json": True}, list[str], "[0]", REFUSE),
+        ({"is_json": True, "rows": True}, list[Resident], "person|town\nAna|Oslo", REFUSE),
         ({}, list[str], "[7]", REFUSE),
     ],
 )

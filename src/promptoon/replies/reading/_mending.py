@@ -32,7 +32,7 @@ def row_lists(binder: Binder, root: Node, shape: Shape) -> tuple[Node, list[RowL
         branch = sole_branch(shape)
         with suppress(ReplyError):
             if isinstance(branch, Items) and branch.item and not (branch.fixed or is_primitive(branch.item)):
-                rows = as_list(binder.opened(node, branch), branch, path)
+                rows = as_list(binder.opened(node, branch), branch, path, binder.terms)
                 node = Array(rows.line, items_of(rows), rows.count)
                 found.append(RowList(path, branch.item, node, rows if isinstance(rows, Table) else None))
             elif isinstance(branch, Record) and isinstance(node := binder.opened(node, branch), Object):

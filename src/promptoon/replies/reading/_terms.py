@@ -24,3 +24,8 @@ class Terms:
     placeholders: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
     """What models make their own placeholders from."""
+
+    @property
+    def pipe_rows(self) -> bool:
+        """Whether the rows that were asked for may be a pipe table with no header."""
+        return self.rows and not self.is_json

@@ -164,7 +164,7 @@ class Events:
         binder, record = self._reader.binder(self._fences), item_record(progress.listed)
         binder.check_items(Array(None, [node]), progress.listed)
         may_be_header = is_json and not index and record and not record.positional
-        if may_be_header and record and (header := json_header(node, record)):
+        if may_be_header and record and (header := json_header(node, record, binder.terms)):
             progress.header = Table(None, header, "json")
             return
         node = Row(written(node), None, progress.header) if progress.header else node

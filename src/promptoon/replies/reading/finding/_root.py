@@ -123,7 +123,7 @@ class Root:
         )
 
     def _starts_asked_rows(self, content: str) -> bool:
-        return self._terms.rows and find_table(content, self.slot, True) is not None
+        return self._terms.pipe_rows and find_table(content, self.slot, True) is not None
 
     def _is_first_key(self, head: Head, key: str, content: str, below: str) -> bool:
         slot, rest = self.slot, head.rest.strip()

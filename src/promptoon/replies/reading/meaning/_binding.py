@@ -156,7 +156,7 @@ class Binder:
         elif isinstance(node, Token | Text):
             node = self._unwrapped(node)
         if isinstance(shape, Items):
-            listed = as_list(node, shape, path)
+            listed = as_list(node, shape, path, self.terms)
             self.departures += [(node.line, "a list in another form")] * (listed is not node)
             return self._items(listed, shape, path)
         if isinstance(shape, Record) and isinstance(node, Array):
@@ -246,7 +246,8 @@ class Binder:
         if node.count is not None or not 0 < len(raws) == len(node.items):
             return
         is_words = all(is_kind(each, "text") for each in shape.members)
-        if node.is_json and is_words and not self.terms.is_json and len(raws) == 1 and raws[0].isdigit():
+        is_count = raws[0] == "0" if self.terms.is_json else raws[0].isdigit()
+        if node.is_json and is_words and len(raws) == 1 and is_count:
             self._doubt(f"[{raws[0]}] could be a count; write [] for no items, and each item in quotes")
         if any(map(holds_text, shape.members)):
             self._doubt(doubt_of_list(raws))

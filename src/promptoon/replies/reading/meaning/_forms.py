@@ -53,10 +53,14 @@ def item_record(shape: Items) -> Record | None:
     return item if isinstance(item, Record) else None
 
 
-def as_list(node: Node, shape: Items, path: Path) -> Array | Table:
+def as_list(node: Node, shape: Items, path: Path, terms: Terms) -> Array | Table:
     record = item_record(shape)
     if isinstance(node, Array):
-        return _under_its_header(node, record) if record and not record.positional else node
+        return (
+            _under_its_header(_unnested(node, record), record, terms)
+            if record and not record.positional
+            else node
+        )
     if isinstance(node, Table) and not node.keyed:
         return node
     if isinstance(node, Object) and node.count is None:
@@ -96,7 +100,7 @@ def _repeated(node: Object) -> Array:
     return Array(node.line, [Object(group[0][1].line, group, is_json=node.is_json) for group in groups])
 
 
-def json_header(first: Node, record: Record) -> Fields | None:
+def json_header(first: Node, record: Record, terms: Terms) -> Fields | None:
     """The columns, if the first of some JSON rows names them."""
     if isinstance(first, Flat) and first.raw[0] == "[" and re.search(name_pattern(record.fields), first.raw):
         try:
@@ -107,13 +111,23 @@ def json_header(first: Node, record: Record) -> Fields | None:
         return None
     names = [each.lines[0] if isinstance(each, Text) else written(each) for each in first.items]
     header = header_row(names, record)
-    if not header and any(name == each.key for name, each in zip(names, record.fields, strict=False)):
-        raise ReplyError(f"{excerpt(written(first))} could be a header or a row; write no header")
+    is_partial = any(name == each.key for name, each in zip(names, record.fields, strict=False))
+    if is_partial and not (header or terms.enforced):
+        advice = "leave it out if it is a header, or else write it as an object with its keys"
+        raise ReplyError(f"{excerpt(written(first))} could be a header or a row; {advice}")
     return header
 
 
-def _under_its_header(node: Array, record: Record) -> Array | Table:
-    if not node.items or not (header := json_header(node.items[0], record)):
+def _unnested(node: Array, record: Record) -> Array:
+    """Rows that are in one list too many, where no cell could be a list."""
+    inner = node.items[0] if len(node.items) == 1 else None
+    if not isinstance(inner, Array) or not all(is_primitive(each.shape) for each in record.fields):
+        return node
+    return inner if inner.items and all(isinstance(each, Flat) for each in inner.items) else node
+
+
+def _under_its_header(node: Array, record: Record, terms: Terms) -> Array | Table:
+    if not node.items or not (header := json_header(node.items[0], record, terms)):
         return node
     return Table(node.line, header, "json", rows=list(map(written, node.items[1:])), count=node.count)
 

@@ -14,7 +14,7 @@ from tests.server import Reply
 
 pytestmark = [pytest.mark.ray, pytest.mark.filterwarnings("ignore")]
 
-ROWS, BATCH = 120, 10
+ROWS, BATCH = 60, 10
 
 
 @pytest.fixture(scope="module")
@@ -37,16 +37,14 @@ def job(ray, server, tmp_path):
 
     from promptoon.integrations.ray import extract_dataset
 
-    (tmp_path / "in").mkdir()
-    for start in range(0, ROWS, BATCH):
-        rows = [{"id": n, "Text": f"number {n}" if n else None} for n in range(start, start + BATCH)]
-        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "in" / f"{start:03}.parquet")
+    rows = [{"id": n, "Text": f"number {n}" if n else None} for n in range(ROWS)]
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "in.parquet")
 
     def job():
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = False
         context.checkpoint_config = CheckpointConfig("id", str(tmp_path / "checkpoints"))
-        dataset = ray.data.read_parquet(str(tmp_path / "in"), override_num_blocks=ROWS // BATCH)
+        dataset = ray.data.read_parquet(str(tmp_path / "in.parquet"))
         model = Model("m", api_base=server.url)
         options = {"text_column": "text", "batch_size": BATCH, "jobs": 2}
         extract_dataset(dataset, int, lm=model, **options).write_parquet(str(tmp_path / "out"))
@@ -88,7 +86,7 @@ def test_a_job_that_stopped_resumes_from_rays_checkpoint(job, server, tmp_path):
     def respond(body):
         if len(server.requests) < ROWS - 2 * BATCH:
             return str(number(body))
-        for _ in range(600):  # Ray writes and checkpoints beside the calls.
+        for _ in range(300):  # Ray writes and checkpoints beside the calls.
             if len(list((tmp_path / "checkpoints").glob("*.parquet"))) > 1:
                 break
             threading.Event().wait(0.1)

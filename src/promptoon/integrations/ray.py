@@ -42,14 +42,15 @@ def extract_dataset(
 
     Args:
         workers: How many processes call the model, each with `jobs` calls at once.
-        batch_size: The rows that a worker is given at a time.
+        batch_size: The rows in a block, which is what a worker is given and a checkpoint covers.
         options: As in `extract`, but for the budgets, which workers can't share.
     """
     if refused := sorted(options.keys() & {"max_cost", "max_total_tokens", "ordered"}):
         raise TypeError(f"{refused[0]} can't be kept across Ray's workers")
     model = lm if isinstance(lm, Model) else Model(lm)
     extract([], type_, lm=model, **options)  # A wrong option or type fails here, and not in a worker.
-    return dataset.map_batches(
+    # Ray shares out, restarts and checkpoints whole blocks, and one read may hold hours of calls.
+    return dataset.repartition(target_num_rows_per_block=batch_size).map_batches(
         _Stage,
         fn_constructor_args=(type_, model, text_column, options),
         batch_size=batch_size,

@@ -1,0 +1,134 @@
+"""Which constraint each server is sent, and what happens when it won't have it."""
+
+import pytest
+from anthropic.types import OutputConfigParam
+from openai.types.chat import completion_create_params
+from pydantic import TypeAdapter
+
+from promptoon import Exchange, Model, ModelError, Usage, prompt
+from promptoon.models import SERVERS
+from tests.replies.cases import ANA, Person
+from tests.server import Reply
+
+WHO = prompt("Who?")
+JSON = '{"name": "Ana", "age": 31}'
+GBNF = Exchange(WHO, Person, enforced="grammar").grammar("gbnf")
+REJECTED = Reply("Unknown field", status=400)
+
+
+def extras(body):
+    return {key: body[key] for key in body.keys() - {"model", "messages", "stream", "stream_options"}}
+
+
+def constraints(server):
+    return [min(body.keys() & {"grammar", "response_format"}, default=None) for body in server.requests]
+
+
+@pytest.fixture
+def served(server):
+    server.owner = "llamacpp"
+    return Model("m", api_base=server.url, max_retries=0)
+
+
+@pytest.mark.parametrize(
+    ("owner", "sent"),
+    [
+        ("llamacpp", {"grammar": GBNF, "chat_template_kwargs": {"enable_thinking": False}}),
+        ("vllm", {"structured_outputs": {"grammar": GBNF}}),
+        ("sglang", {"ebnf": GBNF}),
+        ("somebody", {}),
+        (None, {}),
+    ],
+)
+def test_a_server_is_recognised_once_and_gets_its_grammar(server, call, owner, sent):
+    server.owner = owner
+    server.reply(JSON, JSON)
+    model = Model("m", api_base=server.url)
+    assert [call(model, WHO, Person).value for _ in range(2)] == [ANA, ANA]
+    assert ([*map(extras, server.requests)], server.listings) == ([sent, sent], 1)
+
+
+def test_ollama_gets_a_schema(server):
+    server.owner = "library"
+    server.reply(JSON)
+    assert Model("m", api_base=server.url).run(WHO, Person).value == ANA
+    assert server.requests[0]["response_format"]["json_schema"]["schema"]
+
+
+@pytest.mark.parametrize(
+    ("name", "field"), [("gpt-5-mini", "tools"), ("gpt-4o-mini", "response_format"), ("gpt-3.5-turbo", None)]
+)
+def test_what_openai_is_sent_fits_the_sdks_types(server, call, name, field):
+    as_tool = Reply(None, "tool_calls", [{"type": "custom", "custom": {"name": "reply", "input": JSON}}])
+    server.reply(as_tool if field == "tools" else JSON)
+    model = Model(name, api_base=server.url)
+    model._backend.server, model._backend._is_known = SERVERS["openai"], True
+    assert call(model, WHO, Person).value == ANA
+    sent = extras(server.requests[0])
+    assert (field in sent) if field else not sent
+    adapter = TypeAdapter(completion_create_params.CompletionCreateParamsBase)
+    checked = adapter.validate_python({"model": name, "messages": [], **sent})
+    assert {key: list(checked[key]) if key == "tools" else checked[key] for key in sent} == sent
+
+
+def test_what_anthropic_is_sent_fits_the_sdks_types(server):
+    server.reply(JSON)
+    model = Model("anthropic/claude-x", api_base=server.url.removesuffix("/v1"))
+    assert model.run(WHO, Person, reasoning_effort="low").value == ANA
+    config = server.requests[0]["output_config"]
+    assert TypeAdapter(OutputConfigParam).validate_python(config) == config
+    assert (config["effort"], config["format"]["schema"]["additionalProperties"]) == ("low", False)
+
+
+def test_a_rejected_constraint_gives_way_to_the_next_and_is_remembered(server, served, call):
+    server.reply(REJECTED, JSON, REJECTED, JSON, JSON)
+    assert [call(served, WHO, Person).attempts for _ in range(3)] == [1, 1, 1]
+    assert constraints(server) == ["grammar", "response_format", "response_format", None, None]
+
+
+def test_a_request_that_is_rejected_for_its_input_teaches_nothing(server, served):
+    server.reply(REJECTED, REJECTED, REJECTED, Reply("exceeds the context size", status=400), JSON)
+    for kind in ("refused", "too long"):
+        with pytest.raises(ModelError) as caught:
+            served.run(WHO, Person)
+        assert caught.value.kind == kind
+    assert served.run(WHO, Person).value == ANA
+    assert constraints(server) == ["grammar", "response_format", None, "grammar", "grammar"]
+
+
+def test_a_grammar_that_was_asked_for_by_name_never_gives_way(server, served):
+    server.reply(REJECTED)
+    with pytest.raises(ModelError):
+        served.run(WHO, Person, grammar="llama.cpp")
+    assert [*map(extras, server.requests)] == [{"grammar": GBNF}]
+
+
+def test_an_answer_that_the_server_took_for_a_thought_is_asked_for_under_a_schema(server, served, call):
+    server.reply(Reply("", reasoning=JSON), Reply(JSON, reasoning="Ana, then."), JSON)
+    answer = call(served, WHO, Person, retries=0)
+    assert (answer.value, answer.usage, served.usage) == (ANA, Usage(20, 10), Usage(20, 10))
+    served.run(WHO, Person)
+    assert constraints(server) == ["grammar", "response_format", "response_format"]
+
+
+@pytest.mark.parametrize(
+    ("options", "sent"),
+    [
+        ({"reasoning_effort": "high"}, {"reasoning_effort", "response_format"}),
+        (
+            {"extra_body": {"chat_template_kwargs": {"enable_thinking": True}}},
+            {"chat_template_kwargs", "response_format"},
+        ),
+        ({"extra_body": {"json_schema": {"type": "object"}}}, {"json_schema"}),
+        ({"grammar": False}, set()),
+    ],
+)
+def test_the_users_own_wishes_come_first(server, served, options, sent):
+    server.reply(JSON)
+    assert served.run(WHO, Person, **options).value == ANA
+    assert extras(server.requests[0]).keys() == sent
+
+
+def test_plain_text_is_not_constrained(server, served):
+    server.reply("Ana")
+    assert (served.run(WHO, str).value, extras(server.requests[0])) == ("Ana", {})

@@ -118,6 +118,10 @@ class Tap:
     def _emit(self, events: list[ReplyEvent]) -> None:
         for event in events:
             name = self._names.get(event.field, event.field)
+            if event.is_reset:
+                self._queue.append(_Status.of(message=f"Starting over: what {name} has sent was thinking"))
+                self._started.discard(name)
+                continue
             self._started.add(name)
             if event.is_last:
                 self._closed.add(name)

@@ -1,10 +1,9 @@
-"""What the back ends on OpenAI's and Anthropic's SDKs share: clients, errors and prices."""
+"""What the back ends on OpenAI's and Anthropic's SDKs share: clients, errors and cost."""
 
 import asyncio
 import inspect
 import json
 import os
-import sys
 import threading
 import time
 import weakref
@@ -13,12 +12,12 @@ from collections.abc import AsyncGenerator, Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
 from operator import attrgetter
 from typing import Any, ClassVar
 
 from promptoon.calls import Usage
 from promptoon.models.backends._errors import ModelError, classify
+from promptoon.models.backends._prices import cost_of, listing_of
 from promptoon.models.backends._protocol import Backend, Part, Request, member
 from promptoon.models.backends._servers import Server
 
@@ -178,33 +177,14 @@ class SdkBackend(Backend):
         )
 
     def priced(self, usage: Usage, cache_writes: int = 0) -> Usage:
-        if self.server.is_self_hosted or not (listing := _listing(self.model, self._prices)):
-            return usage
-        counts = {"cache_read_tokens": usage.cached_tokens, "cache_write_tokens": cache_writes}
-        tokens = sys.modules["genai_prices"].Usage(
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-            **{name: count for name, count in counts.items() if count},
-        )
-        with suppress(ValueError):  # The server's counts contradict each other.
-            return replace(usage, cost=float(listing.model.calc_price(tokens, listing.provider).total_price))
-        return usage
+        listing = None if self.server.is_self_hosted else listing_of(self.model, self._prices)
+        return replace(usage, cost=cost_of(usage, cache_writes, listing))
 
 
 async def _lease(client: Any) -> AsyncGenerator[Any, None]:
     """A loop that shuts down closes its open generators, and this one takes the client with it."""
     async with client:
         yield client
-
-
-@lru_cache(maxsize=256)
-def _listing(model: str, provider: str) -> Any:
-    import genai_prices
-
-    try:
-        return genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider or None)
-    except LookupError:
-        return None
 
 
 def _seconds(retry_after: str) -> float | None:

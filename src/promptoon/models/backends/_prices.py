@@ -1,0 +1,42 @@
+"""What tokens cost, by the lists of genai-prices."""
+
+from datetime import datetime, timezone
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from promptoon.calls import Usage
+
+
+@lru_cache(maxsize=256)
+def listing_of(model: str, provider: str) -> Any:
+    """The library's entry for a model, or None. With no provider, it goes by the name."""
+    import genai_prices
+
+    try:
+        return genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider or None).model
+    except LookupError:
+        return None
+
+
+def cost_of(usage: Usage, cache_writes: int, listing: Any) -> float | None:
+    fresh = usage.input_tokens - usage.cached_tokens - cache_writes
+    if listing is None or fresh < 0:  # A server's counts may contradict each other.
+        return None
+    prices = listing.get_prices(datetime.now(timezone.utc))
+    rates = [_flat(vars(prices).get(f"{name}_mtok"), usage.input_tokens) for name in ("input", "output")]
+    # The library's own sum takes a tenth of a whole call's CPU time, so it is left for what isn't two rates.
+    if None not in rates and fresh == usage.input_tokens and not vars(prices).get("requests_kcount"):
+        return float((rates[0] * fresh + rates[1] * usage.output_tokens) / 1_000_000)
+    import genai_prices
+
+    counts = {"cache_read_tokens": usage.cached_tokens, "cache_write_tokens": cache_writes}
+    tokens = genai_prices.Usage(input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, **counts)
+    return float(prices.calc_price(tokens)["total_price"])
+
+
+def _flat(price: Any, input_tokens: int) -> Any:
+    """A rate for a million tokens, or None if there is none or a higher tier applies."""
+    if price is None or isinstance(price, Decimal):
+        return price
+    return price.base if all(input_tokens < tier.start for tier in price.tiers) else None

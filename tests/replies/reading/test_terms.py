@@ -9,28 +9,17 @@ from promptoon.replies import ReplyStream
 from promptoon.replies.reading import Reader, Terms
 from tests.replies.cases import ANA, REFUSE, Person
 from tests.replies.hosted_cases import OSLO, Claim, Resident
-from tests.replies.more_cases import ROME, Essay, Stay
+from tests.replies.more_cases import Stay
 from tests.replies.reading.test_habits import outcome_of
-
-LONG = Essay(reasoning="Easy.", answer="It is four, as anyone can see.\n\nLet me know if you disagree!")
-ESSAY = f"reasoning: {LONG.reasoning}\nanswer: {LONG.answer}"
 
 
 @pytest.mark.parametrize(
     ("terms", "kind", "text", "outcome"),
     [
-        ({"end_mark": "END"}, Essay, f"{ESSAY}\nEND", LONG),
-        ({"end_mark": "END"}, Essay, f"{ESSAY}\nEND\n\nHope this helps!", LONG),
-        ({"end_mark": "END"}, Essay, f"```\n{ESSAY}\nEND\n```", LONG),
-        ({"end_mark": "END"}, Essay, ESSAY, REFUSE),
-        ({"end_mark": "END"}, list[Person], "|name|age|\n|Ana|31|\nEND", [ANA]),
         ({"rows": True}, Resident, '["Ana","Oslo"]', OSLO),
         ({}, Resident, '["Ana","Oslo"]', REFUSE),
         ({"rows": True}, Stay, '{"guest":["Ana","Oslo"],"nights":1}', Stay(guest=OSLO, nights=1)),
-        ({"rows": True}, list[Resident], "Ana|Oslo\nBen|Rome", [OSLO, ROME]),
         ({}, list[Resident], "Ana|Oslo\nBen|Rome", REFUSE),
-        ({"omitted_is_null": True}, Claim, '{"order_id":7}', Claim(order_id=7, days_late=None)),
-        ({"omitted_is_null": True}, Claim, "days_late: 2", REFUSE),
         ({}, Claim, '{"order_id":7}', REFUSE),
         ({"wrapper": "value"}, str | None, '{"value":"a"}', "a"),
         ({"wrapper": "value"}, str | None, '{"value":null}', None),

@@ -42,11 +42,9 @@ class Reader:
         return Finder(self.shape, self.terms)
 
     @cached_property
-    def _plain_records(self) -> dict[bool, PlainReader | None]:
-        """By whether the reply is JSON."""
-        if not isinstance(self.shape, Record) or self.terms.wrapper or self.terms.end_mark:
-            return {}
-        return {False: plain_reader(self.shape, "lines"), True: plain_reader(self.shape, "object")}
+    def _plain_record(self) -> PlainReader | None:
+        is_plain = isinstance(self.shape, Record) and not self.terms.wrapper
+        return plain_reader(self.shape, "lines") if is_plain else None
 
     @cached_property
     def _may_be_lazy(self) -> bool:
@@ -95,11 +93,13 @@ class Reader:
         return Reading(value, data, (*thoughts, *_remarks(answer, binder)))
 
     def _read_quickly(self, text: str, fences: Fences | None) -> Reading | None:
-        """A plain record, or a large table in little memory. The general path explains any failure."""
-        plain = self._plain_records.get(text.startswith("{"))
+        """Strict JSON, a plain record, or a large table in little memory. The general path has the rest."""
         with suppress(Exception):
-            if plain and (record := plain.record(text)):
-                return Reading(self.shape.validate(record), record)
+            if len(text) <= _LARGE and text.startswith(("[", "{")):
+                data = self.binder(fences).strict(text, self.shape)
+                return Reading(self.shape.validate(data), data)
+            if self._plain_record and (data := self._plain_record.record(text)):
+                return Reading(self.shape.validate(data), data)
             if len(text) > _LARGE and self._may_be_lazy:
                 thoughts, answer = self._answer(text, self.finder)
                 binder = replace(self.binder(fences), lazy=True)

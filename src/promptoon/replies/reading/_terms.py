@@ -15,17 +15,8 @@ class Terms:
     """A server held the reply to the layout, so what looks like talk or decoration is data."""
     rows: bool = False
     """The layout gives a record's values by position."""
-    omitted_is_null: bool = False
-    """The layout says to leave out what is null."""
-    end_mark: str = ""
-    """The line that the layout ends with."""
     wrapper: str = ""
     """The key that the whole answer was asked for under."""
     placeholders: frozenset[str] = frozenset()
     words: frozenset[str] = frozenset()
     """What models make their own placeholders from."""
-
-    @property
-    def pipe_rows(self) -> bool:
-        """Whether the rows that were asked for may be a pipe table with no header."""
-        return self.rows and not self.is_json

@@ -22,7 +22,7 @@ from promptoon.replies.reading import (
     validated,
     written,
 )
-from promptoon.shapes import Field, Items, Record, Shape, is_kind, is_nullable, sole_branch
+from promptoon.shapes import Field, Items, Record, Shape, is_kind, sole_branch
 
 _BLANK: Final = " \t\r\n"
 _PATIENCE: Final = 1000
@@ -108,11 +108,7 @@ class Events:
     def awaits_more(self, keys: list[str]) -> bool:
         """Whether a field must still follow those with these keys."""
         given = {find_field(self._record, key) for key in keys} if self._record else set()
-        may_lack = self._reader.terms.omitted_is_null
-        return any(
-            each.required and each not in given and not (may_lack and is_nullable(each.shape))
-            for each in self._declared
-        )
+        return any(each.required and each not in given for each in self._declared)
 
     def _data(self, progress: Progress, node: Node) -> object:
         binder = self._reader.binder(self._fences)

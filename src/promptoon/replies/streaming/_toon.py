@@ -39,7 +39,6 @@ class ToonWatcher:
         self._outline = reader.finder.outline(1)
         self._parser = self._outline.parse()
         self._fence = fence
-        self._end_mark = reader.terms.end_mark
         self._partial: list[str] = []
         self._passage: Passage | None = None
         self._json: JsonWatcher | None = None
@@ -52,7 +51,7 @@ class ToonWatcher:
         *ended, rest = chunk.split("\n")
         for piece in ended:
             line = "".join([*self._partial, piece]).removesuffix("\r")
-            if (self._fence and self._fence in line) or (self._end_mark and line.strip() == self._end_mark):
+            if self._fence and self._fence in line:
                 raise ReplyError("the answer may end here")
             if self._json and not self._json.is_done:
                 self._json.feed(f"{piece}\n")
@@ -161,7 +160,7 @@ class ToonWatcher:
 
     def _starts_no_field(self, content: str) -> bool:
         start = _KEY_END.split(content, maxsplit=1)[0].strip('" ')
-        is_long = len(content.rstrip()) > max(self._names.longest, len(self._end_mark)) + 8
+        is_long = len(content.rstrip()) > self._names.longest + 8
         return (
             is_long
             and content[0].isalnum()

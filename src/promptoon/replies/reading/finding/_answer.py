@@ -39,7 +39,7 @@ class Finder(Root):
         found = self._start(text)
         start, before, closer = found or self._top(text)
         line = first_line + text.count("\n", 0, start)
-        end, resumes = self._end(text, start, closer)
+        end, resumes = _closing(text, start, closer) if closer else (len(text), len(text))
         answer, stop, ending = self._parse(text[start:end], line, is_fenced=end < len(text))
         node = answer.node
         is_empty = isinstance(node, Object) and not (node.entries or node.is_json) and node.count is None
@@ -123,15 +123,6 @@ class Finder(Root):
         if newline and (fence := FENCE.fullmatch(first.rstrip())):
             return text.index(first) + len(first) + 1, "", fence[1]
         return 0, "", ""
-
-    def _end(self, text: str, start: int, closer: str) -> tuple[int, int]:
-        """Where the mark that closes the answer starts and ends."""
-        ends = _closing(text, start, closer) if closer else (len(text), len(text))
-        if mark := self._terms.end_mark:
-            found = re.compile(rf"^{re.escape(mark)}[ \t]*$", re.MULTILINE).search(text, start, ends[0])
-            if found and not (closer and text[found.end() : ends[0]].strip()):
-                return found.start(), ends[1] if closer else found.end()
-        return ends
 
     def _parse(self, body: str, line: int, *, is_fenced: bool) -> tuple[Answer, int, Ending]:
         """The answer at the start of a text, how far it goes, and how sure its end is."""

@@ -116,14 +116,7 @@ class Root:
                 and all(isinstance(each, Record) for each in slot.items)
                 and content[:1] not in "[{"
             )
-        return (
-            find_table(content, slot, False) is not None
-            or self._starts_asked_rows(content)
-            or self.reads(content)
-        )
-
-    def _starts_asked_rows(self, content: str) -> bool:
-        return self._terms.pipe_rows and find_table(content, self.slot, True) is not None
+        return find_table(content, slot) is not None or self.reads(content)
 
     def _is_first_key(self, head: Head, key: str, content: str, below: str) -> bool:
         slot, rest = self.slot, head.rest.strip()

@@ -1,7 +1,8 @@
 """Applies a shape to what a reply says, giving the data that Pydantic validates."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Final
@@ -29,6 +30,7 @@ from promptoon.replies.reading.meaning._forms import (
 )
 from promptoon.replies.reading.meaning._plain import BLOCK, Rows, plain_reader, plain_values
 from promptoon.replies.reading.meaning._scalars import plain_value, read_choice, read_scalar
+from promptoon.replies.reading.meaning._strict import strict_data, strict_rows
 from promptoon.replies.reading.meaning._validation import validated
 from promptoon.replies.reading.syntax import (
     Array,
@@ -108,6 +110,13 @@ class Binder:
                     return self.data(Token(parts[1], node.line), shape, path)
             error.line, error.path = error.line or node.line, error.path or format_path(path)
             raise
+
+    def strict(self, text: str, shape: Shape) -> object:
+        """The data of a reply that is plain, strict JSON. Any other raises."""
+        return strict_data(text, shape, self.terms.wrapper, self._string)
+
+    def _string(self, text: str, shape: Shape) -> object:
+        return self.data(Text([text], None), shape, ())
 
     def member(self, node: Node, shape: Shape, path: Path) -> object:
         """The data of something inside a container, or OMITTED."""
@@ -268,27 +277,29 @@ class Binder:
         record = item_record(shape)
         if not record or not shape.item or shape.item.omittable or self._choosing or record.unlisted:
             return None
-        raws: Sequence[str]
-        if isinstance(node, Table):
-            if node.delimiter not in ",|":
-                return None
+        reader = None
+        if isinstance(node, Table) and node.style != "json" and node.delimiter in ",|":
             style = "pipes" if (node.style, node.delimiter) == ("toon", "|") else node.style
-            reader, raws = plain_reader(record, style, format_fields(node.fields)), node.rows
-        else:
-            raws = [item.raw if isinstance(item, Flat) else "" for item in node.items]
-            reader = plain_reader(record, "json" if raws[0].startswith("[") else "object")
-        if not reader:
-            return None
-        rows = Rows(reader.group.keys)
-        for start in range(0, len(raws), BLOCK):
-            matches = list(map(reader.match, raws[start : start + BLOCK]))
-            if not start:
-                matches[0] = None  # The general path knows a numbered or bulleted table by its first row.
+            reader = plain_reader(record, style, format_fields(node.fields))
+        rows, size = Rows(), size_of(node)
+        for start in range(0, size, BLOCK):
+            stop = min(start + BLOCK, size)
+            keys, columns, unusual = [], [], [*range(stop - start)]
+            if isinstance(node, Array):
+                with suppress(ValueError, TypeError):
+                    raws = [item.raw if isinstance(item, Flat) else "" for item in node.items[start:stop]]
+                    (keys, columns), unusual = strict_rows(raws, record, self._string), []
+            elif reader:
+                matches = list(map(reader.match, node.rows[start:stop]))
+                if not start:
+                    matches[0] = None  # The general path knows a numbered or bulleted table by its first row.
+                keys, columns = reader.group.keys, reader.columns(list(filter(None, matches)))
+                unusual = [index for index, match in enumerate(matches) if not match]
             others = []
-            for index in [index for index, match in enumerate(matches) if not match]:
+            for index in unusual:
                 item = node.row(start + index) if isinstance(node, Table) else node.items[start + index]
                 others.append((index, self.item(item, shape.item, (*path, start + index), counted=False)))
-            rows.blocks.append((reader.columns(list(filter(None, matches))), others))
+            rows.blocks.append((keys, columns, others))
         return rows if self.lazy and len(path) < 2 else list(rows)
 
     def _record(self, node: Object, shape: Record, path: Path) -> dict[Any, object]:
@@ -319,10 +330,6 @@ class Binder:
         finally:
             self.absent = outer
         missing = [each for each in absent if each.required]
-        if self.terms.omitted_is_null:
-            for each in filter(lambda each: is_nullable(each.shape), missing):
-                _put(data, each.path, None)
-            missing = [each for each in missing if not is_nullable(each.shape)]
         if missing and not shape.lenient:
             raise ReplyError(f"missing {', '.join(each.key for each in missing)}; write every field")
         return data

@@ -129,6 +129,8 @@ def _unnested(node: Array, record: Record) -> Array:
 def _under_its_header(node: Array, record: Record, terms: Terms) -> Array | Table:
     if not node.items or not (header := json_header(node.items[0], record, terms)):
         return node
+    if header == [(each.key, None) for each in record.fields]:
+        return Array(node.line, node.items[1:], node.count, is_json=True)
     return Table(node.line, header, "json", rows=list(map(written, node.items[1:])), count=node.count)
 
 

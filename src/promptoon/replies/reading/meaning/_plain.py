@@ -1,4 +1,4 @@
-"""Fast paths: one pattern reads a plainly written record, and a table is converted a column at a time.
+"""Fast paths for lines: one pattern reads a plain record or row, and a table is converted by column.
 
 A pattern takes only what the general path would read alike, and leaves the rest to it.
 """
@@ -17,6 +17,8 @@ from promptoon.shapes import Choice, Record, Scalar, Shape, is_nullable, sole_br
 from promptoon.toon import Fields, parse_fields
 
 Converter = Callable[[Sequence[str]], Sequence[Any]]
+Block = tuple[list[str], list[Sequence[Any]], list[tuple[int, object]]]
+"""Some rows of a table: the keys and columns of the plain ones, and the others with their places."""
 
 _UNUSUAL: Final = r'"\\<&\x00-\x1f\ud800-\udfff'
 _STRING: Final = f'"[^{_UNUSUAL}]*"'
@@ -47,8 +49,8 @@ def _bare_text(ends: str) -> str:
     return rf"{start}{ordinary}(?:(?::(?! )|(?<! )[#/]|/(?!/)|\((?!{ASIDE}){ordinary}\)){ordinary})*(?<![ ,])"
 
 
-def _cell(shape: Shape, ends: str | None) -> tuple[str, Converter] | None:
-    """The pattern of a plain value, and what converts a column of them. In JSON `ends` is None."""
+def _cell(shape: Shape, ends: str) -> tuple[str, Converter] | None:
+    """The pattern of a plain value, and what converts a column of them."""
     branch, nullable = sole_branch(shape), is_nullable(shape)
     convert: Callable[[str], Any] | None = None
     if shape.omittable or not isinstance(branch, Scalar | Choice):
@@ -56,7 +58,7 @@ def _cell(shape: Shape, ends: str | None) -> tuple[str, Converter] | None:
     if isinstance(branch, Scalar) and branch.kind in _LITERALS:
         pattern, convert = _LITERALS[branch.kind]
     elif isinstance(branch, Scalar) and branch.kind == "text":
-        pattern = _STRING + (f"|{_NOT_ABSENT * nullable}{_bare_text(ends)}" if ends is not None else "")
+        pattern = f"{_STRING}|{_NOT_ABSENT * nullable}{_bare_text(ends)}"
     else:
         if isinstance(branch, Choice):
             values = {
@@ -68,7 +70,7 @@ def _cell(shape: Shape, ends: str | None) -> tuple[str, Converter] | None:
         elif not (words := _AS_WRITTEN.get(branch.kind, "")):
             return None
         words = words or "(?!)"
-        pattern = f'"(?:{words})"' + (f"|{words}" if ends is not None else "")
+        pattern = f'"(?:{words})"|{words}'
 
     def column(cells: Sequence[str]) -> Sequence[Any]:
         if nullable:
@@ -108,16 +110,16 @@ class _Group:
 
     def columns(self, cells: Iterator[Sequence[str]]) -> list[Sequence[Any]]:
         return [
-            _records(part.keys, part.columns(cells)) if isinstance(part, _Group) else part(next(cells, ()))
+            records(part.keys, part.columns(cells)) if isinstance(part, _Group) else part(next(cells, ()))
             for part in self.parts
         ]
 
 
-def _records(keys: list[str], columns: list[Sequence[Any]]) -> list[object]:
+def records(keys: list[str], columns: list[Sequence[Any]]) -> list[object]:
     return list(map(dict, map(zip, repeat(keys), zip(*columns, strict=True))))
 
 
-def _group(record: Record, header: Fields, ends: str | None) -> _Group | None:
+def _group(record: Record, header: Fields, ends: str) -> _Group | None:
     fields = [each for name, _ in header if (each := find_field(record, name)) and len(each.path) == 1]
     required = {each for each in record.fields if each.required}
     if not header or len(set(fields)) < len(header) or not required.issubset(fields):
@@ -151,26 +153,21 @@ class PlainReader:
 
     def record(self, text: str) -> object:
         match = self.match(text)
-        return match and _records(self.group.keys, self.group.columns(zip(match.groups())))[0]
+        return match and records(self.group.keys, self.group.columns(zip(match.groups())))[0]
 
 
 @lru_cache(maxsize=512)
 def plain_reader(record: Record, style: str, columns: str = "") -> PlainReader | None:
-    """`style` is `lines`, `object`, or a table's. `columns` is a TOON field list, or empty for all."""
+    """`style` is `lines` or a table's. `columns` is a TOON field list, or empty for all."""
     header: Fields = parse_fields(columns, ",") if columns else [(each.key, None) for each in record.fields]
     names = [name for name, _ in header]
-    ends = {"lines": "", "toon": ",", "csv": ",", "pipes": "|", "boxed": "|"}.get(style)
+    ends = {"lines": "", "toon": ",", "csv": ",", "pipes": "|", "boxed": "|"}[style]
     group = _group(record, header, ends)
-    if not group or (style in ("lines", "object") and not all(map(str.isidentifier, names))):
+    if not group or (style == "lines" and not all(map(str.isidentifier, names))):
         return None
     cells = group.patterns
     if style == "lines":
         pattern = "\n".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True)) + "\n?"
-    elif style == "object":
-        pairs = (rf'\s*"{name}":\s*{cell}\s*' for name, cell in zip(names, cells, strict=True))
-        pattern = rf"\{{{','.join(pairs)}\}}\n?"
-    elif style == "json":
-        pattern = r"\[\s*" + r",\s*".join(cells) + r"\s*\]"
     elif ends == "|":
         pattern = r" *\| *".join(cells)
         pattern = rf"\| *{pattern} *\|" if style == "boxed" else pattern
@@ -183,13 +180,11 @@ def plain_reader(record: Record, style: str, columns: str = "") -> PlainReader |
 class Rows:
     """The data of a table, held by column. Each row's dict is made only while Pydantic reads it."""
 
-    keys: list[str]
-    blocks: list[tuple[list[Sequence[Any]], list[tuple[int, object]]]] = field(default_factory=list)
-    """The plain rows' columns, and the other rows with their places."""
+    blocks: list[Block] = field(default_factory=list)
 
     def __iter__(self) -> Iterator[object]:
-        for columns, others in self.blocks:
-            rows = _records(self.keys, columns)
+        for keys, columns, others in self.blocks:
+            rows = records(keys, columns)
             for index, row in others:
                 rows.insert(index, row)
             yield from rows

@@ -165,7 +165,7 @@ class Outline:
                 return (yield from self._dashed_fields(slot, indent))
         elif slot.depth and _JSON_ROW.fullmatch(content) and slot.records and not slot.holds(Map, Record):
             return (yield from self._items(None, slot, indent))
-        elif found := find_table(content, slot, self._terms.pipe_rows):
+        elif found := find_table(content, slot):
             table, has_header = found
             table.line = self._number
             self.at += has_header

@@ -37,7 +37,7 @@ def checks_its_order(record: Record) -> bool:
     return not all(any(is_kind(kind, "text") for kind in branches(each.shape)) for each in fields)
 
 
-def find_table(content: str, slot: Slot, by_position: bool) -> tuple[Table, bool] | None:
+def find_table(content: str, slot: Slot) -> tuple[Table, bool] | None:
     """The pipe table or CSV that starts with this line, and whether the line is its header."""
     if slot.holds_text or content[0] in "[{" or BULLET.match(content):
         return None
@@ -63,11 +63,11 @@ def find_table(content: str, slot: Slot, by_position: bool) -> tuple[Table, bool
         return table, True
     if style == "boxed" and any(isinstance(each, Map) for each in slot.items):
         return table, True
-    for record in slot.items if style != "csv" and not (known and not by_position) else ():
+    for record in slot.items if style != "csv" and not known else ():
         header = columns(record)
-        if header and isinstance(record, Record) and (by_position or checks_its_order(record)):
+        if header and isinstance(record, Record) and checks_its_order(record):
             table.fields = declared_fields(header)
-            return (table, False) if by_position or len(names) == len([*leaves(header)]) else None
+            return (table, False) if len(names) == len([*leaves(header)]) else None
     return None
 
 

@@ -112,6 +112,12 @@ def test_one_column_needs_no_quotes_and_rows_are_numbered(extract):
         ("a.csv", CLEAN + '10,"open', "line 6: unexpected end of data"),
         ("a.csv", CLEAN.encode("cp1252"), "save the file as UTF-8"),
         ("a.csv", CLEAN.encode("utf-16-le"), "save the file as UTF-8"),
+        ("a.csv", "id,text,\n,,\nid,who,text\n1,Bob,x", "line 1 or line 3 may be the header"),
+        (
+            "a.tsv",
+            'id\ttext\n1\t"Best\n2\tmine is 27"\n',
+            "line 2: a quote opens a cell that holds later rows",
+        ),
         ("a.csv", "", "the file is empty"),
         ("a.jsonl", '{"id": 1, "body": "x"}', "no column 'text'; found 'id', 'body'"),
         ("a.jsonl", '{"id": 1, "text": "x"}\n{"id": 2', "line 2, column"),
@@ -218,6 +224,39 @@ def test_a_budget_stops_the_run_cleanly(extract, server):
     assert "the budget of 20 tokens is spent; the same command goes on" in result.stderr
     assert (result.exit_code, len(stored())) == (1, 2)
     assert "$0.0000" in extract(f"in.csv {COLUMNS} --model gpt-4o-mini --max-cost 1").stderr
+
+
+def test_a_long_document_goes_on_from_its_finished_chunks(extract, server):
+    Path("long.txt").write_text(" ".join(f"N{n} is {n}." for n in range(40)))
+    codes = [
+        extract("long.txt -o out.jsonl --chunk-tokens 40 --max-total-tokens 40").exit_code for _ in range(3)
+    ]
+    assert (codes[0], codes[-1]) == (1, 0)
+    assert [each["age"] for each in values()["long.txt"]] == list(range(40))
+    assert len({str(body) for body in server.requests}) == len(server.requests)
+    assert not Path(".out.jsonl.chunks").exists()
+
+
+def test_paid_results_are_replaced_only_once_a_new_value_comes(extract, server):
+    extract()
+    server.reply(Reply("flagged", status=403), Reply("no such model", status=404))
+    assert extract(f"in.csv {COLUMNS} -o out.jsonl --model typo --redo-changed").exit_code == 1
+    assert values() == VALUES
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (CLEAN, "--text-column text", "now has another id"),
+        ("id,text\n0007,\n", COLUMNS, "the text of '0007' has changed"),
+        ("id,text\n9,Nobody; here\n", COLUMNS, "keeps 2 results that aren't for this input"),
+    ],
+)
+def test_a_changed_input_is_said_and_not_paid_for_unasked(extract, server, table, options, message):
+    extract()
+    Path("in.csv").write_text(table, encoding="utf-8")
+    assert message in extract(f"./in.csv {options} -o out.jsonl").stderr
+    assert (values(), len(server.requests)) == (VALUES, 3)
 
 
 def test_a_dry_run_estimates_and_writes_nothing(extract, server):

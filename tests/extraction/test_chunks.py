@@ -4,7 +4,7 @@ from datetime import date
 from typing import Annotated
 
 import pytest
-from pydantic import AfterValidator, BaseModel, Field, OnErrorOmit
+from pydantic import AfterValidator, AliasPath, BaseModel, Field, OnErrorOmit
 
 from promptoon import ModelError, Quoted, extract
 from promptoon.extraction.running import estimate_tokens
@@ -67,6 +67,82 @@ def test_rows_with_no_place_in_the_text_are_joined_once_too():
 
     result, _ = one(sentences(ROWS), list[str], coded)
     assert result.value == [f"#{name[::-1]}{age * 7}" for name, age in ROWS]
+    assert "kept once" in result.remarks[0]
+
+
+def two(kind, first, second, shared="Cy is 7 in EUR."):
+    """A text of two chunks that share one sentence, and each one's reply."""
+    text = f"Coffee 4. Ana.{FILLER[:164]} {shared}{' Very little else is said in this long sentence here.' * 3} Coffee 4. Ben."
+    result, model = one(text, kind, lambda messages: first if "Ana" in fenced(messages)[0] else second)
+    assert [shared in fenced(messages)[0] for messages in model.requests] == [True, True]
+    return result
+
+
+class Row(BaseModel):
+    name: str
+    age: int | None = None
+    unit: str = "EUR"
+    friends: list[str] = []
+
+
+class Cat(BaseModel):
+    lives: int
+
+
+class Moved(BaseModel):
+    city: str | None = Field(None, validation_alias=AliasPath("home", "city"))
+
+
+CY, COFFEE = {"name": "Cy", "age": 7}, {"name": "Coffee", "age": 4, "unit": "EUR"}
+UNIQUE = schema_type('{"type": "array", "items": {"type": "string"}, "uniqueItems": true}')
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "second", "expected"),
+    [
+        (list[Row], [COFFEE], [COFFEE], [Row(**COFFEE)] * 2),
+        (list[Row], [{"name": "Cy"}], [CY | {"unit": "EUR"}], [Row(**CY)]),
+        (
+            list[Row],
+            [CY | {"friends": ["Ana"]}],
+            [CY | {"friends": ["Ben"]}],
+            [Row(**CY, friends=["Ana", "Ben"])],
+        ),
+        (tuple[int, int], [7, 4], [7, 4], (7, 4)),
+        (UNIQUE, ["Coffee"], ["Coffee", "Ben"], ["Coffee", "Ben"]),
+        (dict[str, list[str]], {"Ana": []}, {"Ben": ["Cy"]}, {"Ana": [], "Ben": ["Cy"]}),
+        (Moved, {"city": "Oslo"}, {"city": None}, Moved(home={"city": "Oslo"})),
+    ],
+)
+def test_chunks_are_joined_by_the_type(kind, first, second, expected):
+    assert two(kind, first, second).value == expected
+
+
+def test_two_readings_of_one_place_are_both_kept_and_said():
+    result = two(list[Row], [CY | {"unit": "kg"}], [CY | {"unit": "years"}])
+    assert (len(result.value), result.remarks) == (
+        2,
+        ("[1] and [0] are two chunks' readings of the same place",),
+    )
+
+
+def test_two_branches_of_a_union_are_a_conflict():
+    assert two(Cat | Row, {"lives": 9}, CY).conflicts == {"": [{"lives": 9}, CY]}
+
+
+def test_rows_of_choices_alone_get_no_overlap_and_all_stay():
+    result, model = one(FILLER, list[bool], lambda messages: [True] * fenced(messages)[0].count("."))
+    assert (result.value, len(model.requests) > 1) == ([True] * 12, True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply"),
+    [(Annotated[list[str], Quoted], ["made up"]), (dict[str, Annotated[str, Quoted]], {"a": "made up"})],
+)
+def test_quoted_containers_are_checked_in_each_chunk(kind, reply):
+    result, model = one(FILLER, kind, lambda messages: reply, jobs=1)
+    assert result.value is None
+    assert any("isn't in the text" in messages[-1]["content"] for messages in model.requests)
 
 
 def test_a_record_is_filled_from_all_its_chunks_and_validated_once():

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from promptoon import Model, ModelError, Quoted, ReplyError, Untrusted, Usage, extract, extract_async, prompt
 from promptoon.extraction import Span
+from promptoon.extraction.running import _pacing
 from promptoon.testing import Reply, ScriptedModel
 from tests import server as wire
 from tests.extraction.scripts import fenced
@@ -158,8 +159,9 @@ def test_a_rate_limit_pauses_every_call_and_loses_no_document(server):
     assert (len(arrivals), arrivals[2] - arrivals[0] >= 0.3) == (9, True)
 
 
-@pytest.mark.parametrize(("wait", "requests"), [(0, 12), (86400, 1)])
-def test_a_rate_limit_that_will_not_end_stops_the_run(wait, requests):
+@pytest.mark.parametrize(("wait", "requests"), [(0, 5), (86400, 1)])
+def test_a_rate_limit_that_will_not_end_stops_the_run(monkeypatch, wait, requests):
+    monkeypatch.setattr(_pacing, "_RATE_LIMIT_TRIES", 5)
     model = ScriptedModel(lambda messages: ModelError("rate limit", retry_after=wait))
     with pytest.raises(ModelError, match="rate limit"):
         list(extract(["1", "2"], int, lm=model, jobs=1))
@@ -172,6 +174,13 @@ def test_a_budget_is_passed_by_one_call_at_most_and_every_paid_result_is_given(b
     with pytest.raises(ModelError, match="budget"):
         found.extend(each.value for each in extract(map(str, range(99)), int, lm=model, jobs=20, **budget))
     assert (found, len(model.requests)) == ([0, 1, 2, 3, 4], 5)
+
+
+def test_a_budget_goes_by_estimates_where_the_server_counts_nothing():
+    model = ScriptedModel(lambda messages: Reply("1", usage=Usage()))
+    with pytest.raises(ModelError, match="budget"):
+        list(extract(["1"] * 9, int, lm=model, max_total_tokens=5))
+    assert len(model.requests) == 1
 
 
 def test_a_cost_cannot_be_limited_without_a_price(server):

@@ -40,6 +40,16 @@ def starts(text, data, labels=()):
         ("she is Thirty-one today", 31, "Thirty-one", "normalized"),
         ("two hundred and five", 205, "two hundred and five", "normalized"),
         ("他今年三十一岁", 31, "三十一", "normalized"),
+        ("1万5000円", 15000, "1万5000", "normalized"),
+        ("三万五", 35000, "三万五", "normalized"),
+        ("一百零五", 105, "一百零五", "normalized"),
+        ("in nineteen eighty-four", 1984, "nineteen eighty-four", "normalized"),
+        ("two and three", 3, "three", "normalized"),
+        ("二〇二四年三月十五日", date(2024, 3, 15), "二〇二四年三月十五日", "normalized"),
+        ("05-Mar-24", date(2024, 3, 5), "05-Mar-24", "normalized"),
+        ("on 5 March 2024 at 9:00.", datetime(2024, 3, 5, 9), "5 March 2024 at 9:00", "normalized"),
+        ("Dr José García said", "Jose Garcia", "José García", "normalized"),
+        ("sizes 1,2,3", "2", "2", "exact"),
         ("sizes 1,2,3", 3, "3", "exact"),
         ("on March 5th, 2024 we", date(2024, 3, 5), "March 5th, 2024", "normalized"),
         ("am 05.03.2024.", "2024-03-05", "05.03.2024", "normalized"),
@@ -74,6 +84,14 @@ def test_a_long_passage_is_found_despite_a_slip():
         ("version 1.5", 5),
         ("version 1.5", "5"),
         ("it cost 1,200", 200),
+        ("12,50 EUR", 50),
+        ("12,50 EUR", "12"),
+        ("1 200 EUR", 200),
+        ("1万5000円", 5000),
+        ("nineteen eighty-four", 103),
+        ("5 March 2024 at 9:00", "2024-03-05T17:45"),
+        ("05-Mar-24", date(1999, 3, 5)),
+        ("रामायण", "राम"),
         ("aged 3-5", -5),
         ("invoice INV-2024-0018", "INV-2024-0017"),
         ("on 5 March 2023", date(2024, 3, 5)),
@@ -84,6 +102,7 @@ def test_a_long_passage_is_found_despite_a_slip():
 )
 def test_something_else_is_no_proof(text, value):
     assert spans(text, value) == {"": None}
+    assert not Source(text).holds(value) or value in ("", True)
 
 
 def test_repeated_mentions_go_to_successive_places_and_then_share_one():

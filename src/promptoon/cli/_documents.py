@@ -29,7 +29,10 @@ class Documents(ExitStack):
         for name in names:
             if name != "-" and Path(name).resolve() in outputs:
                 raise click.UsageError(f"{name} is both an input and the output")
+        self._is_one_file = len(names) == 1 and not os.path.isdir(names[0])
         self.files = [file for name in names for file in self._within(name, outputs)]
+        if outputs:  # As ids that resume, `./a` and `a` must be the same.
+            self.files = [os.path.normpath(file) for file in self.files]
         if not self.are_rows and (tables := [each for each in self.files if each.lower().endswith(TABLES)]):
             click.echo(
                 f"Hint: {tables[0]} goes whole, as one text. For a call for each row, pass --text-column.",
@@ -75,16 +78,10 @@ class Documents(ExitStack):
         return Document(file, text, "" if text.strip() else "the file is empty")
 
     def _rows(self, file: str) -> Iterator[Document]:
-        path = Path(self._rereadable(file))
+        path, prefix = Path(self._rereadable(file)), "" if self._is_one_file else f"{file}:"
         with blame(file):
             for number, (place, (text, *given)) in enumerate(table_rows(path, self._columns), 1):
-                id_ = (
-                    _id(given[0], place)
-                    if given
-                    else f"{file}:{number}"
-                    if len(self.files) > 1
-                    else str(number)
-                )
+                id_ = _id(given[0], place) if given else f"{prefix}{number}"
                 if text is not None and not isinstance(text, str):
                     yield Document(id_, "", f"{place}: expected text, but found a {type(text).__name__}")
                 else:

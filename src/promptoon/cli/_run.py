@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from promptoon.calls import Usage
 from promptoon.extraction.files import (
+    ChunkStore,
     Journal,
     check_exportable,
     entry_of,
@@ -70,8 +71,17 @@ class Run:
             if journal:
                 with blame(self._output):
                     journal.open()
+                store = self._extractor.store = ChunkStore(journal.path, self._run)
+                stack.callback(lambda: store.close(is_needed=not self._is_complete))
                 stack.callback(self._export, documents)
             self._extract(todo)
+            if journal:
+                with blame(self._output):
+                    journal.settle()
+        return self._is_complete
+
+    @property
+    def _is_complete(self) -> bool:
         return self._before + self._done == self._total
 
     def _check(self, documents: Documents) -> None:
@@ -86,11 +96,16 @@ class Run:
                 )
             seen.add(document.id)
             if self._journal:
+                is_readable = not document.fault or document.fault.endswith("is empty")
                 with blame(self._output):
                     self._before += not self._journal.claim(
-                        document.id, document.text, is_readable=not document.fault
+                        document.id, document.text, is_readable=is_readable
                     )
         self._total = len(seen)
+        with blame(self._output):
+            others = self._journal.others() if self._journal else 0
+        if others:
+            click.echo(f"Note: {self._output} keeps {others:,} results that aren't for this input", err=True)
         if self._before:
             click.echo(
                 f"Resuming: {self._before:,} of {self._total:,} {self._noun} are done already", err=True

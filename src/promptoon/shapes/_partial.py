@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Annotated, Any
 
 from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError, ValidationError, core_schema
 
 from promptoon.shapes._describe import OWN_SHAPE
+from promptoon.shapes._quoted import has_quoted
 from promptoon.shapes._shape import Items, Map, Record, Scalar, Shape, Union, is_nullable, sole_branch
 
 Path = tuple[str | int, ...]
@@ -26,9 +28,12 @@ def completed(data: Any, shape: Shape) -> Any:
         return data
     found = {key: value for key, value in data.items() if value is not None}
     for each in branch.fields:
-        if each.path[0] in found or each.required:
-            value = completed(found.get(each.path[0]), each.shape) if len(each.path) == 1 else None
-            found |= {each.path[0]: value} if value is not None or is_nullable(each.shape) else {}
+        *outer, last = each.path
+        if outer and each.required and is_nullable(each.shape):
+            reduce(lambda inner, step: inner.setdefault(step, {}), outer, found).setdefault(last, None)
+        elif not outer and (last in found or each.required):
+            value = completed(found.get(last), each.shape)
+            found |= {last: value} if value is not None or is_nullable(each.shape) else {}
     return found
 
 
@@ -82,12 +87,19 @@ def _faults(data: Any, shape: Shape, path: Path) -> Iterator[InitErrorDetails]:
     elif isinstance(branch, Items) and branch.item and not branch.fixed and not is_row:
         for index, item in enumerate(data):
             yield from _faults(item, branch.item, (*path, index))
-    elif not isinstance(branch, Map):
-        try:
-            shape.validate(data)
-        except ValidationError as error:
-            for fault in error.errors():
+        # A list's other rules, such as its least length, are for the whole document.
+        yield from _own_faults(data, shape, path, "quoted") if has_quoted(shape) else ()
+    else:
+        yield from _own_faults(data, shape, path, "quoted" if isinstance(branch, Map) and not is_row else "")
+
+
+def _own_faults(data: object, shape: Shape, path: Path, only: str) -> Iterator[InitErrorDetails]:
+    try:
+        shape.validate(data)
+    except ValidationError as error:
+        for fault in error.errors():
+            if fault["type"].startswith(only):
                 kind = PydanticCustomError("part", "{cause}", {"cause": fault["msg"]})
                 yield {"type": kind, "loc": (*path, *fault["loc"]), "input": fault["input"]}
-        except Exception:  # A validator that needs the other fields gets them once the parts are joined.
-            return
+    except Exception:  # A validator that needs the other fields gets them once the parts are joined.
+        return

@@ -1,5 +1,6 @@
 """The files of a run: tables of documents, results that resume, and the page for reviewing them."""
 
+from promptoon.extraction.files._chunk_store import ChunkStore
 from promptoon.extraction.files._export import check_exportable, export, journal_for
 from promptoon.extraction.files._journal import Journal, entry_of, fingerprint, outcome_of, spans_of
 from promptoon.extraction.files._review import write_review
@@ -7,6 +8,7 @@ from promptoon.extraction.files._tables import TABLES, column_index, table_rows
 
 __all__ = [
     "TABLES",
+    "ChunkStore",
     "Journal",
     "check_exportable",
     "column_index",

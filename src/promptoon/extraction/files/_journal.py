@@ -123,6 +123,10 @@ class Journal:
         self._void: set[str] = set()
         """Ids whose lines give way to new ones, if this run has those documents."""
         self._redone: set[str] = set()
+        self._claimed: set[str] = set()
+        self._new_texts: set[bytes] = set()
+        self._held: list[Entry] | None = None
+        """Failures that wait, while no new value has shown that paid results are worth replacing."""
         self._end = 0
         self._resources = ExitStack()
 
@@ -164,7 +168,22 @@ class Journal:
             del self._done[id_]
         if id_ in self._void:
             self._redone.add(id_)
+        if id_ in self._done:
+            self._claimed.add(id_)
+        elif self._done:
+            self._new_texts.add(_digest(text))
         return id_ not in self._done
+
+    def others(self) -> int:
+        """How many results are for documents that weren't claimed, unless all of them only changed ids."""
+        absent = [id_ for id_ in self._done if id_ not in self._claimed]
+        if not absent or any(self._done[id_] not in self._new_texts for id_ in absent):
+            return len(absent)
+        for id_ in absent:
+            self._changed(id_, f"the text of {id_!r} has a result, and now has another id")
+            self._redone.add(id_)
+            del self._done[id_]
+        return 0
 
     def is_done(self, id_: str) -> bool:
         return id_ in self._done
@@ -173,8 +192,22 @@ class Journal:
         if not self._redo_changed:
             raise ValueError(f"{what}. Name another output, or pass --redo-changed to replace such results")
         self._void.add(id_)
+        self._held = []
 
     def open(self) -> None:
+        self._claimed, self._new_texts = set(), set()
+        if self._held is None:
+            self._open()
+
+    def settle(self) -> None:
+        """Replaces what has changed, if that is still to do."""
+        held, self._held = self._held, None
+        if held is not None:
+            self._open()
+            for entry in held:
+                self.append(entry)
+
+    def _open(self) -> None:
         if self._redone:
             with replacing(self.path) as new, self.path.open("rb") as old:
                 for _, line, entry in entries(old):
@@ -190,8 +223,11 @@ class Journal:
             self._write(b"\n")
 
     def append(self, entry: Entry) -> None:
+        if self._held is not None and "error" in entry:
+            return self._held.append(entry)
+        self.settle()
         # Only a lone surrogate can't be encoded, and this writes it as a JSON escape.
-        self._write(f"{json.dumps(entry, ensure_ascii=False)}\n".encode(errors="backslashreplace"))
+        return self._write(f"{json.dumps(entry, ensure_ascii=False)}\n".encode(errors="backslashreplace"))
 
     def _write(self, data: bytes) -> None:
         rest = memoryview(data)

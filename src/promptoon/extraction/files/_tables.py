@@ -7,16 +7,24 @@ from contextlib import suppress
 from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Final, TextIO
+from typing import Any, Final, NamedTuple, TextIO
 
 TABLES: Final = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".parquet")
 
 _DELIMITERS: Final = ",;\t|"
+_NO_DELIMITER: Final = "\x1f"
 _ABOVE_HEADER: Final = 50
 """How many lines of titles and notes may stand above a header."""
 
 Row = tuple[str, list[Any]]
 """Where it is, such as `line 3`, and its values in the wanted columns."""
+
+
+class _Candidate(NamedTuple):
+    hits: int
+    line: int
+    width: int
+    delimiter: str
 
 
 def table_rows(path: Path, columns: Sequence[str]) -> Iterator[Row]:
@@ -80,6 +88,8 @@ def _delimited(file: TextIO, columns: Sequence[str]) -> Iterator[Row]:
                     f"line {line} has {len(cells)} cells under {width} columns; "
                     f"put quotes round a text that holds {delimiter!r}"
                 )
+            if delimiter == "\t" and any("\t" in cell.partition("\n")[2] for cell in cells):
+                raise ValueError(f'line {line}: a quote opens a cell that holds later rows; write it as ""')
             if any(map(str.strip, cells)) and not _repeats(cells, header):
                 yield f"line {line}", [cells[index] if index < len(cells) else None for index in positions]
             line = above + reader.line_num + 1
@@ -95,19 +105,29 @@ def _repeats(cells: list[str], header: list[str]) -> bool:
 
 
 def _header(lines: list[str], columns: Sequence[str]) -> tuple[int, str]:
-    """The first line with the most of the wanted names, and the delimiter that gives it the most cells."""
-    wanted, best = set(map(_plain, columns)), []
-    for number, line in enumerate(lines):
+    """The first line with the most of the wanted names, and the delimiter that gives it the most columns."""
+    wanted, found = set(map(_plain, columns)), []
+    for number in range(len(lines)):
         for delimiter in _DELIMITERS:
             with suppress(csv.Error):
                 # A name in quotes may run over several lines.
                 cells = next(csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True), [])
-                names = [_plain(cell) for cell in cells if cell.strip()]
-                is_title = len(names) < 2
-                rank = len(wanted.intersection(names)), not is_title, -number, len(names)
-                best.append((rank, number, delimiter if delimiter in line or len(cells) > 1 else "\x1f"))
-    _, number, delimiter = max(best, default=((), 0, ","))
-    return number, delimiter
+                width = max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
+                hits = len(wanted.intersection(map(_plain, cells)))
+                found.append(_Candidate(hits, number, width, delimiter if len(cells) > 1 else _NO_DELIMITER))
+    most = max((each.hits for each in found), default=0)
+    found = sorted((each for each in found if each.hits == most), key=lambda each: (each.line, -each.width))
+    first = found[0] if found else _Candidate(0, 0, 0, ",")
+    wider = next((each for each in found if each.width > first.width), first)
+    # A title may be the column's own name, but then a spreadsheet pads it, or an empty row follows it.
+    is_title = first.width < 2 and (
+        not most or first.delimiter != _NO_DELIMITER or wider.line > first.line + 1
+    )
+    if most and wider is not first and not is_title:
+        raise ValueError(
+            f"line {first.line + 1} or line {wider.line + 1} may be the header; remove what is above it"
+        )
+    return (wider.line, wider.delimiter) if is_title else (first.line, first.delimiter)
 
 
 def _json(file: TextIO) -> Iterator[tuple[str, Any]]:

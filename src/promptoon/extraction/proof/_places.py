@@ -1,6 +1,8 @@
 """Every place where a text holds a value: exactly, in another spelling, or nearly."""
 
 import re
+import unicodedata
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -24,6 +26,8 @@ _REACH: Final = 10_000
 """How far from its neighbours a fuzzy match is sought, which keeps the time linear."""
 _PIECE: Final = 64
 """A longer value is placed by its two ends, since RapidFuzz is far slower past this length."""
+# This covers the dotted capital I too, which `lower` would make two characters.
+_UNACCENTED: Final = {code: unicodedata.normalize("NFD", chr(code))[0] for code in range(0xC0, 0x250)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +57,8 @@ class Source:
 
     def holds(self, value: object) -> bool:
         """Whether the value is there, and not just something like it."""
-        return any(self.places([value])[type(value), value]) or not spelling(value).strip()
+        run = words_of(spelling(value))
+        return not run or (not _is_number(value) and self._wording.holds(run)) or bool(self._spelt(value))
 
     def places(self, values: Iterable[object]) -> dict[tuple[type, object], list[list[Place]]]:
         """For each value, its places in order, in tiers from the best kind of match to the worst."""
@@ -109,6 +114,11 @@ class Source:
                 with suppress(ValueError):
                     return self._spelt(kind.fromisoformat(value.removesuffix("Z")))
             return []
+        if isinstance(value, datetime) and value.time() != time():
+            hours = self._spelt(value.time())
+            beside = ((day, hours[at]) for day in self._spelt(value.date()) for at in _around(hours, day))
+            spans = [(min(day[0], hour[0]), max(day[1], hour[1])) for day, hour in beside]
+            return [(start, end) for start, end in spans if end - start < 80]
         if isinstance(value, date):
             day = value.date() if isinstance(value, datetime) else value
             return self._index(dates).get(day) or self._index(dates).get((day.month, day.day), [])
@@ -128,13 +138,18 @@ class Source:
         return self._meanings[scan]
 
 
+def _around(places: list[Place], place: Place) -> range:
+    at = bisect_left(places, place)
+    return range(max(0, at - 1), min(len(places), at + 1))
+
+
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool | Enum)
 
 
 def _lower(text: str) -> str:
-    """In lower case with every offset kept. Only the dotted capital I would become two characters."""
-    return text.replace("\u0130", "i").lower().replace("\n", " ")
+    """In lower case and without accents, with every offset kept."""
+    return (text if text.isascii() else text.translate(_UNACCENTED)).lower().replace("\n", " ")
 
 
 def _best(wanted: str, window: str) -> Place | None:

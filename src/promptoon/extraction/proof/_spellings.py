@@ -43,6 +43,7 @@ _SCALES: Final = {
 _WORD: Final = "(?:" + "|".join(sorted((*_ONES, *_TENS, *list(_SCALES)[:5]), key=len, reverse=True)) + r")\b"
 _HAN: Final = "".join(each for each in (*_VALUES, *_SCALES) if not each.isascii())
 _NUMBER: Final = re.compile(
+    r"(?P<mixed>(?:\d{1,4}[千万萬亿億]){1,3}\d{1,4}千?(?![\d.,]))|"
     r"(?P<minus>(?<![\w)])[-\u2212][$€£¥]?|\bminus )?(?<!\d)"
     r"(?P<digits>\d{1,3}(?:[ \xa0\u202f'\u2019]\d{3}){1,9}(?:[.,]\d{1,30})?(?!\d)"
     r"|\d{1,40}(?:[.,\uff0c\uff0e]\d{1,30}){0,12}|(?<![\w.])\.\d{1,30})"
@@ -55,9 +56,9 @@ _MONTH: Final = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split(
 _DAY: Final = r"\d{1,2}(?:st|nd|rd|th)?"
 _DATE: Final = re.compile(
     r"(?<!\d)(?P<numeric>\d{1,4}(?P<mark>[-/.])\d{1,2}(?P=mark)\d{1,4})(?!\d)"
-    r"|(?<!\d)(?P<han>(?:\d{4} ?[年년] ?)?\d{1,2} ?[月월] ?\d{1,2} ?[日号일])"
+    rf"|(?<!\d)(?P<han>(?:[\d{_HAN}]{{4}} ?[年년] ?)?[\d{_HAN}]{{1,2}} ?[月월] ?[\d{_HAN}]{{1,3}} ?[日号일])"
     rf"|\b(?P<named>(?:{_DAY}\.?(?:\s(?:day\s)?of)?[\s-](?:{_MONTH})|(?:{_MONTH})\.?\s(?:the\s)?{_DAY})\b"
-    r"(?:\.?\s?,?[\s-]\d{4}\b)?)",
+    r"(?:\.?\s?,?[\s-]\d{4}\b|-\d\d\b)?)",
     re.IGNORECASE,
 )
 _TIME: Final = re.compile(
@@ -69,7 +70,7 @@ _TIME: Final = re.compile(
 
 def numbers(text: str) -> Spelt:
     for match in _NUMBER.finditer(text):
-        if match["words"]:
+        if match["words"] or match["mixed"]:
             yield from _in_words(match)
             continue
         digits = unicodedata.normalize("NFKC", match["digits"])
@@ -83,8 +84,7 @@ def numbers(text: str) -> Spelt:
             if scale:
                 scaled = value / 100 if scale == "%" else value * _SCALES.get(scale, 1)
                 yield -scaled if match["minus"] else scaled, match.start(), match.end()
-        # Numbers with only a space between them, or in a list such as `1,2,3`.
-        if " " in match["digits"] or not readings or ("," in digits and not re.search(r",\d{3}\b", digits)):
+        if not readings:  # A list, such as `1,2,3`.
             for part in re.finditer(r"\d+(?:\.\d+)?", match["digits"]):
                 yield Decimal(part[0]), start + part.start(), start + part.end()
 
@@ -101,41 +101,61 @@ def _readings(digits: str) -> set[Decimal]:
 
 
 def _in_words(match: re.Match[str]) -> Spelt:
-    is_han = not match[0].isascii()
-    parts = list(re.finditer("." if is_han else _WORD, match[0], re.IGNORECASE))
+    if not match[0].isascii():
+        yield Decimal(_han(match[0])), *match.span()
+        return
+    # Each number is a run of words that can follow each other: "twenty one" can, and "two three" can't.
+    runs: list[list[re.Match[str]]] = []
+    for part in re.finditer(_WORD, match[0], re.IGNORECASE):
+        before, value = _VALUES.get(runs[-1][-1][0].lower()) if runs else 0, _VALUES.get(part[0].lower())
+        goes_on = runs and (before is None or value is None or (before >= 20 and value < 10))
+        runs += [[*runs.pop(), part] if goes_on else [part]]
+    values = [_total([part[0].lower() for part in run], 10**3) for run in runs]
+    if len(runs) == 2 and all(10 <= value < 100 for value in values) and values[0] in (17, 18, 19, 20):
+        yield Decimal(100 * values[0] + values[1]), *match.span()  # A year.
+    for value, run in zip(values, runs, strict=True):
+        yield Decimal(value), match.start() + run[0].start(), match.start() + run[-1].end()
+
+
+def _han(text: str) -> int:
+    words = [str(_VALUES[char]) if char in _VALUES else char for char in text]
+    if len(text) > 2 and text[-1] in _VALUES and _SCALES.get(text[-2], 0) >= 100:  # 三万五 is 35,000.
+        words[-1] += "0" * (len(str(_SCALES[text[-2]])) - 2)
+    return _total(re.findall(r"\d+|.", "".join(words)), 10**4)
+
+
+def _total(words: list[str], group_size: int) -> int:
     total = group = last = 0
-    for word in (part[0].lower() for part in parts):
-        if word in _VALUES:
-            last = last * 10 + _VALUES[word] if is_han else last + _VALUES[word]
-        elif (scale := _SCALES.get(word, 1)) >= (10**4 if is_han else 10**3):
-            total, group, last = total + ((group + last) or 1) * scale, 0, 0
+    for word in words:
+        if word not in _SCALES:
+            last += int(word) if word.isdigit() else _VALUES.get(word, 0)
+        elif _SCALES[word] >= group_size:
+            total, group, last = total + ((group + last) or 1) * _SCALES[word], 0, 0
         else:
-            group, last = group + (last or 1) * scale, 0
-    if " and " in match[0] and not any(part[0].lower() in _SCALES for part in parts):  # "two and three"
-        for part in parts:
-            yield (
-                Decimal(_VALUES.get(part[0].lower(), 0)),
-                match.start() + part.start(),
-                match.start() + part.end(),
-            )
-    else:
-        yield Decimal(total + group + last), *match.span()
+            group, last = group + (last or 1) * _SCALES[word], 0
+    return total + group + last
 
 
 def dates(text: str) -> Spelt:
     for match in _DATE.finditer(text):
-        parts = [int(each) for each in re.findall(r"\d+", match[0])]
+        orders: list[tuple[int, ...]]
+        parts = [_han(each) for each in re.findall(rf"[\d{_HAN}]+", match[0])]
         if match["named"] and (name := re.search(_MONTH, match[0], re.IGNORECASE)):
             month = [each[:3] for each in _MONTHS.split()].index(name[0][:3].casefold()) + 1
-            orders = [(*parts[1:], month, parts[0])]
+            orders = (
+                [(year, month, parts[0]) for year in _years(parts[1])] if parts[1:] else [(month, parts[0])]
+            )
         elif match["han"] or parts[0] > 31:
             orders = [tuple(parts)]
         else:
-            years = [parts[2]] if parts[2] > 99 else [1900 + parts[2], 2000 + parts[2]]
-            orders = [(year, *pair) for year in years for pair in (parts[:2], parts[1::-1])]
+            orders = [(year, *pair) for year in _years(parts[2]) for pair in (parts[:2], parts[1::-1])]
         for order in dict.fromkeys(orders):
             with suppress(ValueError):
                 yield date(*order) if len(order) == 3 else (order[0], order[1]), *match.span()
+
+
+def _years(written: int) -> list[int]:
+    return [written] if written > 99 else [1900 + written, 2000 + written]
 
 
 def times(text: str) -> Spelt:

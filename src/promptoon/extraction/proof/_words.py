@@ -19,8 +19,12 @@ _ATTACHED: Final = (
 )
 _INVISIBLE: Final = r"\xad\u200b-\u200f\u2060\ufeff"
 _LETTERS: Final = rf"[^\W\d_{_UNSPACED}]+"
+# The accents and vowel signs of the spaced scripts, from Latin to Sinhala, and the soft hyphen.
+_MARKS: Final = "".join(
+    chr(code) for code in range(0x300, 0xE00) if unicodedata.category(chr(code))[0] == "M"
+)
 WORD: Final = re.compile(
-    rf"{_LETTERS}(?:[\u0300-\u036f\xad]+(?:{_LETTERS})?)*|\d+(?![\ufe0f\u20e3])|[\U0001f1e6-\U0001f1ff]{{2}}"
+    rf"{_LETTERS}(?:[{_MARKS}\xad]+(?:{_LETTERS})?)*|\d+(?![\ufe0f\u20e3])|[\U0001f1e6-\U0001f1ff]{{2}}"
     rf"|[^\s{_INVISIBLE}](?:[{_ATTACHED}]|\u200d[^\w\s])*"
 )
 _PLAINER: Final = str.maketrans(
@@ -50,6 +54,7 @@ class Wording:
 
     def __init__(self, text: str) -> None:
         self._words: list[str] = []
+        self._index: dict[str, list[int]] = {}
         self._starts, self._ends = array("q"), array("q")
         for match in WORD.finditer(text):
             start, end = match.span()
@@ -77,13 +82,29 @@ class Wording:
                 yield run, self._starts[first], self._ends[end - 1], end <= covered
                 covered = max(covered, end)
 
+    def holds(self, run: Words) -> bool:
+        """For one run at a time, as a validator asks. It looks only where the run's rarest word stands."""
+        if not self._index:
+            for index, word in enumerate(self._words):
+                self._index.setdefault(word, []).append(index)
+        offset = min(range(len(run)), key=lambda at: len(self._index.get(run[at], ())))
+        return any(
+            tuple(self._words[first : first + len(run)]) == run
+            and not (self._splits_number(first) or self._splits_number(first + len(run)))
+            for first in (index - offset for index in self._index.get(run[offset], ()) if index >= offset)
+        )
+
     def _splits_number(self, cut: int) -> bool:
-        """Whether a cut before this word would make 1 or 5 of `1.5`, or 200 of `1,200`."""
+        """Whether a cut before this word would make 1 or 5 of `1.5`, or 50 of `12,50`. `1,2,3` is a list."""
         for mark in (cut - 1, cut):
             if 0 < mark < len(self._words) - 1 and self._words[mark] in (".", ","):
                 before, separator, after = self._words[mark - 1 : mark + 2]
                 is_tight = self._starts[mark + 1] - self._ends[mark - 1] == 1
-                groups = separator == "." or (len(before) <= 3 == len(after))
+                groups = separator == "." or "," not in (
+                    *self._words[mark - 2 : mark - 1],
+                    *self._words[mark + 2 : mark + 3],
+                )
+                groups = groups or len(before) <= 3 == len(after)
                 if is_tight and groups and before.isdigit() and after.isdigit():
                     return True
         return False

@@ -1,24 +1,29 @@
 """Turns documents into extractions: whole, in chunks, or several to a call."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Final, TypeVar
+from typing import Any, Final, Protocol, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
 
 from promptoon.calls import Usage
 from promptoon.extraction.proof import Path, Source, Span, align, labels_of, leaves, path_text
 from promptoon.extraction.running import _packs
 from promptoon.extraction.running._chunks import Chunk, estimate_tokens, halves, split
-from promptoon.extraction.running._joining import Told, join, plain, told
+from promptoon.extraction.running._joining import Joiner, Told, plain, told
 from promptoon.extraction.running._pacing import Paced, Stopped
 from promptoon.extraction.running._results import Document, Extraction, JoinError
 from promptoon.models import SERVERS, Model, ModelError, check_options
 from promptoon.prompts import Prompt, Untrusted, prompt, system
 from promptoon.replies import ReplyError, Style, TokenLimitError, form_for
 from promptoon.shapes import (
+    Anything,
     Items,
+    Scalar,
     completed,
     has_quoted,
     partial_type,
@@ -34,6 +39,11 @@ INSTRUCTIONS: Final = "Extract the data from the text."
 _PART: Final = "This is one part of a longer text. Give only what this part says, and null for the rest."
 _SHORT: Final = 1000
 """In tokens, the longest document that goes in a pack."""
+
+
+class _Store(Protocol):
+    def get(self, text: str, /) -> str | None: ...
+    def __setitem__(self, text: str, told: str, /) -> None: ...
 
 
 @dataclass
@@ -80,6 +90,7 @@ class Extractor:
         self.pack = pack
         self.paced = Paced(backend, self.jobs, max_cost, max_total_tokens)
         self._type, self._chunk_tokens, self._options = type_, chunk_tokens, options
+        self._limit = {**self.model._defaults, **options}.get("max_tokens")
         self._opening = (
             instructions if isinstance(instructions, Prompt) else system("{task}", task=instructions)
         )
@@ -87,6 +98,13 @@ class Extractor:
         self._shape = form_for(type_, Style()).shape
         self._adapter: TypeAdapter[Any] = TypeAdapter(type_)
         self.labels = labels_of(self._shape)
+        self.store: _Store | None = None
+        """Where chunks' answers are kept for a later run."""
+        # Rows of choices alone have no place, so there would be no telling a repeat from a row read twice.
+        self._overlaps = any(
+            isinstance(part, Anything) or (isinstance(part, Scalar) and part.kind not in ("boolean", "null"))
+            for part in walk(self._shape)
+        )
         self._partial = partial_type(self._shape)
         self._packed = _packs.pack_type(type_, has_quoted=has_quoted(self._shape)) if pack > 1 else None
         parts = walk(self._shape) if chunk_tokens else [sole_branch(self._shape)]
@@ -117,7 +135,9 @@ class Extractor:
             return []
 
     def _chunks(self, text: str) -> list[Chunk]:
-        return split(text, self._chunk_tokens) if self._chunk_tokens else [(0, len(text))]
+        if self._chunk_tokens is None:
+            return [(0, len(text))]
+        return split(text, self._chunk_tokens, overlaps=self._overlaps)
 
     def _prompt(self, text: str, note: str = "") -> Prompt:
         request = self._opening + prompt("{text}", text=Untrusted(text.strip(), escape="minimal"))
@@ -152,7 +172,7 @@ class Extractor:
             return self._found(document, source, value, bill)
         except Stopped:
             raise
-        except Exception as error:  # The type's own serializers run here, and may raise anything.
+        except Exception as error:  # The type's own validators run on joined chunks, and may raise anything.
             return Extraction(document.id, error=error, usage=bill.usage, text=text)
 
     async def _part(self, text: str, chunk: Chunk, bill: _Bill) -> list[Told]:
@@ -160,17 +180,40 @@ class Extractor:
         source = Source(text[slice(*chunk)])
         try:
             with quoting(source.holds):
-                data = await self._ask(self._prompt(source.text, _PART), self._partial, bill)
+                data = await self._partial_data(source.text, bill)
             return [told(source, chunk, data, self.labels)]
         except TokenLimitError as error:
             return await self._halved(text, chunk, error, bill)
         except (ReplyError, ModelError) as error:
             return [Told(chunk, error)]
 
+    async def _partial_data(self, text: str, bill: _Bill) -> Any:
+        if self.store and (kept := self.store.get(text)):
+            said = json.loads(kept)
+            if "limit" in said and said["limit"] == self._limit:
+                raise TokenLimitError(said["cause"])
+            with suppress(ReplyError, KeyError):
+                data = form_for(self._partial, Style(output_format="json")).read(said["reply"]).value
+                bill.remarks += said["remarks"]
+                return data
+        own = _Bill()
+        try:
+            data = await self._ask(self._prompt(text, _PART), self._partial, own)
+        except TokenLimitError as error:
+            if self.store and halves(text, (0, len(text)), overlaps=False) and self._may_halve:
+                self.store[text] = json.dumps({"limit": self._limit, "cause": error.cause})
+            raise
+        finally:
+            bill.usage, bill.remarks = bill.usage + own.usage, bill.remarks + own.remarks
+        if self.store:
+            reply = json.dumps(to_jsonable_python(data, fallback=str))
+            self.store[text] = json.dumps({"reply": reply, "remarks": own.remarks})
+        return data
+
     async def _halved(self, text: str, chunk: Chunk, error: Exception, bill: _Bill) -> list[Told]:
         """The halves go in turn, so that a limit too low for any reply isn't paid for on every one."""
         found: list[Told] = []
-        for half in halves(text, chunk) if self._may_halve else ():
+        for half in halves(text, chunk, overlaps=self._overlaps) if self._may_halve else ():
             is_hopeless = found and isinstance(found[-1].data, TokenLimitError)
             found += [Told(half, error)] if is_hopeless else await self._part(text, half, bill)
         return found or [Told(chunk, error)]
@@ -178,8 +221,9 @@ class Extractor:
     def _joined(self, document: Document, parts: list[Told], bill: _Bill) -> Extraction[Any]:
         parts = sorted(parts, key=lambda each: each.chunk)  # One chunk's halves may reach into the next's.
         failures = [each for each in parts if isinstance(each.data, Exception)]
-        conflicts: dict[Path, list[Any]] = {}
-        placed = join([each for each in parts if not isinstance(each.data, Exception)], conflicts)
+        joiner = Joiner()
+        placed = joiner.join([each for each in parts if not isinstance(each.data, Exception)], self._shape)
+        conflicts, bill.remarks = joiner.conflicts, bill.remarks + joiner.remarks
         known = {path: (leaf.value, leaf.span) for path, leaf in leaves(placed)}
         if failures:
             (start, end), cause = failures[0]
@@ -195,9 +239,10 @@ class Extractor:
             error = JoinError(f"conflict between chunks: {'; '.join(told_apart)}")
         else:
             try:
-                with quoting(lambda value: True):  # Each chunk's reply has been held to its own text.
+                source = Source(document.text)
+                with quoting(source.holds):
                     value = self._validated(completed(plain(placed), self._shape))
-                return self._found(document, Source(document.text), value, bill, known)
+                return self._found(document, source, value, bill, known)
             except ValidationError as invalid:
                 fault = invalid.errors()[0]
                 error = JoinError(f"with the chunks joined: {fault['msg']}", path=path_text(fault["loc"]))
@@ -226,7 +271,10 @@ class Extractor:
         known: Mapping[Path, tuple[Any, Span | None]] | None = None,
     ) -> Extraction[Any]:
         """`known` has the places that chunks gave. They stand unless a validator changed or moved a value."""
-        data = self._adapter.dump_python(value, by_alias=True, warnings=False)
+        try:
+            data = self._adapter.dump_python(value, by_alias=True, warnings=False)
+        except Exception as error:  # The type's own serializers run here, and may raise anything.
+            return Extraction(document.id, error=error, usage=bill.usage, text=document.text)
         now = dict(leaves(data))
         spans = {path: span for path, (old, span) in (known or {}).items() if _is_same(old, now.get(path))}
         if len(spans) < len(now):

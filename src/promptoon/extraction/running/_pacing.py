@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any, Final
 
 from promptoon.calls import Usage
+from promptoon.extraction.running._chunks import estimate_tokens
 from promptoon.models import Backend, ModelError, Part, Request, Server
 
 _RATE_LIMIT_TRIES: Final = 12
@@ -71,8 +72,16 @@ class Paced(Backend):
         async with self._turn(), aclosing(self._inner.send_async(request)) as arriving:
             parts = [part async for part in arriving]
             self._answered += 1
-            self._spent += next((part.usage for part in reversed(parts) if part.usage), Usage())
+            self._spent += self._cost(request, parts)
         return parts
+
+    def _cost(self, request: Request, parts: list[Part]) -> Usage:
+        """An estimate where the server counts nothing, or a budget would never be reached."""
+        usage = next((part.usage for part in reversed(parts) if part.usage), Usage())
+        if usage.total_tokens or any(part.forget for part in parts):  # A reply from a cache is free.
+            return usage
+        read = sum(estimate_tokens(each["content"]) for each in request.messages)
+        return self._inner.priced(Usage(read, estimate_tokens("".join(part.text for part in parts))))
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -116,7 +125,7 @@ class Paced(Backend):
             raise error
         if tries >= _RATE_LIMIT_TRIES or asked > _LONGEST_PAUSE:
             raise self._stopping(error) from None
-        pause = max(asked, min(60.0, asked * 2.0 ** (tries - 4)))
+        pause = max(asked, min(60.0, 2.0 ** (tries - 4)) if tries > 4 else 0)
         self._resume_at = max(self._resume_at, time.monotonic() + pause)
 
     def _stopping(self, error: Exception) -> Stopped:

@@ -33,6 +33,8 @@ class Reply:
     headers: dict[str, str] | None = None
     refusal: str | None = None
     usage: Json | None = None
+    raw: str | None = None
+    """The whole body, in place of all the rest."""
 
 
 class ScriptedServer:
@@ -44,6 +46,7 @@ class ScriptedServer:
         self.owner: str | None = None
         """Who its list of models says owns them. With None it has no such list."""
         self.listings = 0
+        self.keeps_alive = False
         self.responder: Callable[[Json], str | Reply] | None = None
         self._queue: deque[str | Reply] = deque()
         self._http = _Server(("127.0.0.1", 0), _Handler)
@@ -73,12 +76,14 @@ class ScriptedServer:
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 512
+    block_on_close = False
     script: ScriptedServer
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: _Server
     disable_nagle_algorithm = True
+    protocol_version = "HTTP/1.1"
 
     def do_GET(self) -> None:
         script = self.server.script
@@ -98,6 +103,8 @@ class _Handler(BaseHTTPRequestHandler):
         replies = [self.server.script.next_reply(body) for _ in range(body.get("n") or 1)]
         if failures := [reply for reply in replies if reply.status != 200]:
             self._send_error(failures[0])
+        elif replies[0].raw is not None:
+            self._send(200, "application/json", replies[0].raw)
         elif self.path == "/v1/messages" and body.get("stream"):
             events = (
                 f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in _events(body, replies[0])
@@ -120,7 +127,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(data)))
-        for name, value in {"Connection": "close", **(headers or {})}.items():
+        for name, value in {
+            "Connection": "keep-alive" if self.server.script.keeps_alive else "close",
+            **(headers or {}),
+        }.items():
             self.send_header(name, value)
         with suppress(ConnectionError):  # Some tests interrupt their client.
             self.end_headers()

@@ -66,6 +66,8 @@ _PARTS: Final = ("toon", "prompts", "shapes", "replies", "calls", "models", "ext
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "adapter" or name in _PARTS:  # These were attributes once any name had loaded them.
+            return import_module(f"{__name__}.{name}")
         if name in __all__:
             for part in _PARTS:
                 module = import_module(f"{__name__}.{part}")

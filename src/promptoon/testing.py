@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Final
 
 from pydantic_core import to_json
@@ -54,14 +55,19 @@ class ScriptedModel(Model):
         """The messages of each request so far."""
         return self._script.requests
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has the rest of the script."""
+        responder = [self._script.responder] if self._script.responder else []
+        return partial(ScriptedModel, *self._script.replies, *responder, **self._defaults), ()
+
 
 class _Script(Backend):
     model = "scripted"
 
     def __init__(self, replies: tuple[Any, ...]) -> None:
         self.requests: list[list[Message]] = []
-        self._replies = deque(each for each in replies if not callable(each))
-        self._responder = replies[-1] if replies and callable(replies[-1]) else None
+        self.replies = deque(each for each in replies if not callable(each))
+        self.responder = replies[-1] if replies and callable(replies[-1]) else None
         if any(map(callable, replies[:-1])):
             raise TypeError("a function answers every later request, so it must end the script")
 
@@ -80,8 +86,8 @@ class _Script(Backend):
 
     def _next(self, messages: list[Message]) -> object:
         try:
-            return self._replies.popleft()
+            return self.replies.popleft()
         except IndexError:
-            if self._responder is None:
+            if self.responder is None:
                 raise AssertionError(f"the script has no reply for request {len(self.requests)}") from None
-        return self._responder(messages)
+        return self.responder(messages)

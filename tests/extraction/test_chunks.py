@@ -72,7 +72,8 @@ def test_rows_with_no_place_in_the_text_are_joined_once_too():
 
 def two(kind, first, second, shared="Cy is 7 in EUR."):
     """A text of two chunks that share one sentence, and each one's reply."""
-    text = f"Coffee 4. Ana.{FILLER[:164]} {shared}{' Very little else is said in this long sentence here.' * 3} Coffee 4. Ben."
+    rest = " Very little else is said in this long sentence here." * 3
+    text = f"Coffee 4. Ana.{FILLER[:164]} {shared}{rest} Coffee 4. Ben."
     result, model = one(text, kind, lambda messages: first if "Ana" in fenced(messages)[0] else second)
     assert [shared in fenced(messages)[0] for messages in model.requests] == [True, True]
     return result

@@ -1,10 +1,11 @@
+import json
 import pickle
 import re
 import traceback
 
 import pytest
 
-from promptoon import Model, ModelError, Usage, prompt
+from promptoon import Model, ModelError, ReplyError, Usage, prompt
 from tests.server import Reply, ScriptedServer
 
 WHO = prompt("Who?")
@@ -72,6 +73,55 @@ def test_a_models_refusal_is_reported_as_such_and_not_sent_back(server, model, c
     with pytest.raises(ModelError, match="the model refused: I can't help with that") as caught:
         call(model, WHO, str)
     assert (caught.value.kind, caught.value.usage, len(server.requests)) == ("refused", Usage(10, 5), 1)
+
+
+def choice(reason, key="message", **more):
+    return {"choices": [{key: {"content": "4"}, "finish_reason": reason, **more}]}
+
+
+def events(*chunks):
+    return "".join(f"data: {json.dumps(each)}\n\n" for each in chunks)
+
+
+TWO_CALLS = {"tool_calls": [{"type": "custom", "custom": {"name": "reply", "input": "4"}}] * 2}
+
+
+@pytest.mark.parametrize(
+    ("method", "body", "message"),
+    [
+        (
+            "stream",
+            events(choice("length", "delta"), {"choices": [{"finish_reason": "stop"}]}),
+            "token limit",
+        ),
+        ("run", choice("stop", provider_specific_fields={"native_finish_reason": "abort"}), "abort"),
+        ("run", {"choices": [{"message": TWO_CALLS, "finish_reason": "tool_calls"}]}, "several tool calls"),
+        ("run", choice("stop") | {"error": {"message": "upstream died"}}, "call failed: upstream died"),
+        ("run", choice("error", error={"code": 429, "message": "later"}), "rate limit is reached: later"),
+        ("stream", events(choice(None, "delta"), {"object": "error", "message": "oom"}), "call failed: oom"),
+        ("stream", "<html>Sign in</html>", "isn't a stream"),
+        ("run", "<html>Sign in</html>", "isn't JSON"),
+    ],
+)
+def test_a_fault_behind_the_status_200_gives_no_value(server, method, body, message):
+    server.reply(Reply(None, raw=body if isinstance(body, str) else json.dumps(body)))
+    with pytest.raises((ModelError, ReplyError), match=message):
+        list(getattr(Model("m", api_base=server.url), method)(WHO, int, retries=0))
+
+
+def test_an_answer_with_no_reply_is_still_paid_for(server):
+    server.reply(Reply(None, raw='{"choices": [], "usage": {"prompt_tokens": 900}}'))
+    model = Model("m", api_base=server.url)
+    with pytest.raises(ModelError, match="holds no reply") as caught:
+        model.run(WHO, int)
+    assert caught.value.usage == model.usage == Usage(900)
+
+
+def test_a_key_from_any_variable_is_hidden(server, monkeypatch):
+    monkeypatch.setenv("SOME_GATEWAY_TOKEN", "gsk_abcdefgh")
+    server.reply(Reply("bad key gsk_abcdefgh", status=401))
+    with pytest.raises(ModelError, match=r"bad key \*\*\*$"):
+        Model("m", api_base=server.url).run(WHO, int)
 
 
 def test_no_connection(call):

@@ -1,6 +1,7 @@
 """Model through the real SDKs, against a scripted server."""
 
 import asyncio
+import os
 import pickle
 import subprocess
 import sys
@@ -98,6 +99,7 @@ def test_options_reach_anthropic(server):
     [
         ({"retry": 3}, "unknown option 'retry'. Did you mean 'retries'"),
         ({"temprature": 0}, "Did you mean 'temperature'"),
+        ({"base_url": "x"}, "Did you mean 'api_base'"),
         ({"min_p": 0.1}, "go in extra_body"),
         ({"stream": True}, "Model.stream"),
         ({"extra_body": {"stream": True}}, "extra_body can't set 'stream'"),
@@ -162,6 +164,23 @@ def test_concurrent_calls_are_not_mixed_up(server):
             range(20)
         )
     assert (model.usage, server.listings) == (Usage(1000, 500), 1)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_makes_connections_of_its_own(server):
+    server.keeps_alive, server.responder = True, lambda body: "1"
+    model = Model("m", api_base=server.url)
+    model.run(WHO, int)
+    inherited = model._backend._client()
+    if not (child := os.fork()):
+        is_own = False
+        try:
+            is_own = model.run(WHO, int).value == 1 and model._backend._client() is not inherited
+        finally:
+            os._exit(not is_own)
+    assert (os.waitpid(child, 0)[1], model.run(WHO, int).value) == (0, 1)
+    inherited.close()
 
 
 def test_a_copy_keeps_its_settings_and_a_repr_hides_the_key(server, model):

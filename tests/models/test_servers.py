@@ -86,6 +86,12 @@ def test_a_rejected_constraint_gives_way_to_the_next_and_is_remembered(server, s
     assert constraints(server) == ["grammar", "response_format", "response_format", None, None]
 
 
+def test_a_type_that_is_too_much_for_a_constraint_costs_no_other_type_its_own(server, served):
+    server.reply(Reply("the grammar is too complex", status=400), JSON, "1", JSON)
+    assert [served.run(WHO, kind).value for kind in (Person, int, Person)] == [ANA, 1, ANA]
+    assert constraints(server) == ["grammar", "response_format", "grammar", "response_format"]
+
+
 def test_a_request_that_is_rejected_for_its_input_teaches_nothing(server, served):
     server.reply(REJECTED, REJECTED, REJECTED, Reply("exceeds the context size", status=400), JSON)
     for kind in ("refused", "too long"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
-from typing import Any, Generic, Literal, TypeVar, overload
+from typing import Any, Final, Generic, Literal, TypeVar, overload
 
 from typing_extensions import TypedDict, Unpack
 
@@ -29,6 +29,9 @@ from promptoon.shapes import quoting, validation_context
 
 T = TypeVar("T")
 
+# What other libraries call arguments of `Model` itself.
+_OTHER_NAMES: Final = {"base_url": "api_base", "num_retries": "max_retries"}
+
 
 def check_retries(retries: object) -> None:
     if isinstance(retries, bool) or not isinstance(retries, int) or retries < 0:
@@ -47,7 +50,7 @@ class BareExchange(Generic[T]):
         self._errors: list[ReplyError] = []
         self._usage = Usage()
         self._stream: ReplyStream[T] | None = None
-        self._fed = 0
+        self._fed: list[str] = []
         self._last_events: list[ReplyEvent] = []
 
     @property
@@ -62,7 +65,7 @@ class BareExchange(Generic[T]):
     def feed(self, chunk: str) -> list[ReplyEvent]:
         """The provisional events that one more piece of a streamed reply completes."""
         self._stream = self._stream or self._form.stream(self._escapes, self._earlier)
-        self._fed += len(chunk)
+        self._fed.append(chunk)
         with validation_context(self._context), quoting(self._mentions, as_default=True):
             try:
                 return self._stream.feed(chunk)
@@ -93,19 +96,19 @@ class BareExchange(Generic[T]):
         return Answer(reading.value, self._usage, len(self._errors) + 1, reading.remarks, text)
 
     def _read(self, text: str) -> Reading:
-        stream, self._stream, fed, self._fed = self._stream, None, self._fed, 0
+        stream, self._stream, fed, self._fed = self._stream, None, "".join(self._fed), []
         if self._is_primed:
             check_not_copied(text, self._fences)
         with validation_context(self._context), quoting(self._mentions, as_default=True):
-            if stream is None or len(text) > self._form.style.max_size:
+            if stream is None or not text.startswith(fed) or len(text) > self._form.style.max_size:
                 return self._form.read(text, None, self._escapes, self._earlier)
-            self._last_events = stream.feed(text[fed:]) + stream.flush()
+            self._last_events = stream.feed(text[len(fed) :]) + stream.flush()
             return stream._close(None)
 
     def _refuse(self, error: ReplyError) -> None:
         error._earlier, error.usage = tuple(self._errors), self._usage
         self._errors.append(error)
-        self._stream, self._fed = None, 0
+        self._stream, self._fed = None, []
 
     def _may_retry(self, retries: int) -> bool:
         return len(self._errors) <= retries and not isinstance(self._errors[-1], TokenLimitError)
@@ -228,6 +231,10 @@ class Exchange(BareExchange[T]):
 def check_names(options: Iterable[str], known: Collection[str], advice: str = "") -> None:
     for name in options:
         if name not in known:
-            nearest = get_close_matches(name, known, n=1, cutoff=0.5)
+            nearest = (
+                [_OTHER_NAMES[name]]
+                if name in _OTHER_NAMES
+                else get_close_matches(name, known, n=1, cutoff=0.5)
+            )
             hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
             raise TypeError(f"unknown option {name!r}.{hint}{advice}")

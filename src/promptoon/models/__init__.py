@@ -15,6 +15,7 @@ from promptoon.models.backends import (
     Request,
     Server,
     classify,
+    finish_reason_of,
     member,
     merged,
 )
@@ -38,6 +39,7 @@ __all__ = [
     "check_grammar",
     "check_options",
     "classify",
+    "finish_reason_of",
     "is_local",
     "member",
     "merged",

@@ -3,19 +3,32 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, Final, Generic, TypeVar
 
 from promptoon.calls import Answer, Exchange, ExchangeOptions, Usage
 from promptoon.models._options import NOT_SENT
 from promptoon.models.backends import Backend, Constraint, ModelError, Part, Request, Server
 from promptoon.prompts import Prompt
-from promptoon.replies import ReplyError, ReplyEvent
+from promptoon.replies import ReplyError, ReplyEvent, is_whole
 
 T = TypeVar("T")
 
 _ABOUT_A_CONSTRAINT: Final = re.compile(
     r"grammar|schema|ebnf|response.format|structured.output", re.IGNORECASE
 )
+_ABOUT_THIS_TYPE: Final = re.compile(
+    r"too (complex|large|many|deep)|invalid schema|failed to (parse|compile)", re.I
+)
+
+
+@dataclass
+class Lessons:
+    """What a Model's calls have shown of its server's constraints."""
+
+    taken: set[Constraint] = field(default_factory=set)
+    rejected: set[tuple[Constraint, str | None]] = field(default_factory=set)
+    """Each with the layout that it was rejected for, or None for any."""
 
 
 class Call(Generic[T]):
@@ -29,18 +42,18 @@ class Call(Generic[T]):
         backend: Backend,
         *,
         stream: bool,
-        rejected: set[Constraint],
+        lessons: Lessons,
         spend: Callable[[Usage], None],
     ) -> None:
         self.answer: Answer[T] | None = None
         self._prompt, self._type, self._options, self._stream = prompt, type_, options, stream
-        self._rejected, self._spend = rejected, spend
+        self._lessons, self._spend = lessons, spend
         self._sent = {name: value for name, value in options.items() if name not in NOT_SENT}
         if not backend.takes_any_option:
             self._sent = {name: value for name, value in self._sent.items() if value is not None}
         self._model, self._settings = backend.model, backend.settings(self._sent)
         self._grammar = options.get("grammar", True) if type_ is not str else False
-        self._dropped: list[Constraint] = []
+        self._dropped: list[tuple[Constraint, str | None]] = []
         self._fields: dict[str, Any] = {}
         self._parts: list[Part] = []
         self._usage = Usage()
@@ -48,7 +61,7 @@ class Call(Generic[T]):
 
     def start(self, server: Server) -> None:
         usable = server.usable(self._model, self._settings, self._grammar)
-        self._constraints = [each for each in usable if each not in self._rejected]
+        self._constraints = [each for each in usable if (each, None) not in self._lessons.rejected]
         self._open()
 
     def _open(self) -> None:
@@ -60,7 +73,9 @@ class Call(Generic[T]):
             kind = self._constraints[0].kind if self._constraints else None
             self.exchange: Exchange[T] = Exchange(self._prompt, self._type, enforced=kind, **options)
             self._fields = (kind and self._constraints[0].fields(self.exchange._form)) or {}
-            if self._fields or not kind:
+            if not kind or (
+                self._fields and (self._constraints[0], self._layout) not in self._lessons.rejected
+            ):
                 return
             del self._constraints[0]
 
@@ -77,11 +92,12 @@ class Call(Generic[T]):
             yield
             self._is_answered = True
         except ModelError as error:
+            self._usage = error._billed or self._usage
             suspect = error.kind == "refused" and error.status in (400, 422)
             suspect |= error.kind in ("refused", "unavailable") and bool(
                 _ABOUT_A_CONSTRAINT.search(str(error))
             )
-            if not (suspect and not self._text and self._fall_back()):
+            if not (suspect and not self._text and self._fall_back(str(error))):
                 error.usage = self.exchange.usage + self._usage
                 raise
         finally:
@@ -101,14 +117,17 @@ class Call(Generic[T]):
             self._forget()
             failure = ModelError("refused", f"the model refused: {refusal}")
             failure.usage = self.exchange.usage + self._usage
+            failure._original = ReplyError(str(failure), reply=text)
             raise failure
         # The server took the whole constrained answer for a thought, which its chat template had opened.
         is_thought = not text.strip() and any(each.thinking for each in parts)
-        reason = next((each.finish_reason for each in reversed(parts) if each.finish_reason), "")
+        reasons = [each.finish_reason for each in parts if each.finish_reason] or [""]
+        reason = next((each for each in reasons if not is_whole(each)), reasons[-1])
         if is_thought and reason == "stop" and self._fall_back():
             return []
         # Only now is it known that the fault was the constraint's, and not the input's.
-        self._rejected.update(self._dropped)
+        self._lessons.rejected.update(self._dropped)
+        self._lessons.taken.update(self._constraints[:1])
         limit = self._settings.get("max_tokens") or self._settings.get("max_completion_tokens")
         try:
             self.answer = self.exchange._settle(text, reason, self._usage, limit)
@@ -128,11 +147,17 @@ class Call(Generic[T]):
             if part.forget:
                 part.forget()
 
-    def _fall_back(self) -> bool:
+    @property
+    def _layout(self) -> str:
+        return self.exchange._form.instructions
+
+    def _fall_back(self, complaint: str = "") -> bool:
         if not self._fields or self._grammar is not True or self.exchange._errors:
             return False
         spent = self.exchange.usage + self._usage
-        self._dropped.append(self._constraints.pop(0))
+        constraint = self._constraints.pop(0)
+        is_for_this_type = constraint in self._lessons.taken or _ABOUT_THIS_TYPE.search(complaint)
+        self._dropped.append((constraint, self._layout if is_for_this_type else None))
         self._open()
         self.exchange._usage = spent
         return True

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias, TypeVar, overload
 from typing_extensions import Unpack
 
 from promptoon.calls import Answer, Usage
-from promptoon.models._call import Call
+from promptoon.models._call import Call, Lessons
 from promptoon.models._options import Options, check_options
 from promptoon.models._routes import route
-from promptoon.models.backends import LOCAL_MODEL, LOCAL_PREFIX, Backend, Constraint, ModelError, merged
+from promptoon.models.backends import LOCAL_MODEL, LOCAL_PREFIX, Backend, ModelError, merged
 from promptoon.prompts import Message, Prompt
 from promptoon.replies import ReplyError, ReplyEvent
 
@@ -52,7 +52,7 @@ class Model:
         )
         self._usage = Usage()
         self._counting = threading.Lock()
-        self._rejected: set[Constraint] = set()
+        self._lessons = Lessons()
 
     @property
     def name(self) -> str:
@@ -132,7 +132,7 @@ class Model:
         if self._defaults.get("extra_body"):
             given["extra_body"] = merged(self._defaults["extra_body"], options.get("extra_body"))
         return Call(
-            prompt, type_, given, self._backend, stream=stream, rejected=self._rejected, spend=self._spend
+            prompt, type_, given, self._backend, stream=stream, lessons=self._lessons, spend=self._spend
         )
 
     def _preview(self, prompt: Prompt, type_: object, **options: Any) -> list[Message]:

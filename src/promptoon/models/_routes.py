@@ -50,13 +50,16 @@ def route(
     if api_base is not None:
         return _at_address(name, api_base, api_key, max_retries)
     prefix, provider, model = _split(name)
-    override = os.environ.get(f"{prefix.upper()}_API_BASE") or os.environ.get(f"{prefix.upper()}_BASE_URL")
+    variables = (f"{each.upper()}_{end}" for each in (prefix, provider) for end in ("API_BASE", "BASE_URL"))
+    override = next(filter(None, map(os.environ.get, variables)), None)
     if (
         not provider
         or (provider == "anthropic" and not find_spec("anthropic"))
         or (provider == "openai" and not override and _RESPONSES_ONLY.search(model))
     ):
         return _dspy_backend(name, api_key=api_key, num_retries=max_retries)
+    if provider == "fireworks_ai" and "/" not in model:
+        model = f"accounts/fireworks/models/{model}"
     server = SERVERS[provider]
     url = _with_version(override, provider) if override else server.url
     connection = Connection(None, url, api_key, server.keys, not server.is_self_hosted, max_retries)
@@ -88,7 +91,7 @@ def _at_address(name: str, url: str, key: str | None, max_retries: int | None) -
         return AnthropicBackend(name.partition("/")[2], SERVERS["anthropic"], connection, "anthropic")
     model, server = _served(name, url)
     # Only the provider that an address belongs to is sent that provider's key.
-    variables = (*_server_at(url).keys, "OPENAI_API_KEY")
+    variables = (*server.keys, "OPENAI_API_KEY")
     return OpenAIBackend(
         model, server, Connection(None, url, key, variables, False, max_retries), server.prices
     )

@@ -95,6 +95,12 @@ def test_a_model_counts_a_dspy_lms_tokens_and_names_its_failures(server, lm):
         ask(WHO, int, lm=lm)
 
 
+def test_a_models_refusal_is_still_a_reply_error(server, lm):
+    server.reply(Reply(None, refusal="No."))
+    with pytest.raises(ReplyError, match=r"refused: No\.|empty"):
+        ask(WHO, int, lm=lm)
+
+
 def test_threads_each_see_their_own_finish_reason(server, lm):
     server.responder = lambda body: Reply("1", finish_reason="length" if "odd" in texts(body)[0] else "stop")
 

@@ -247,3 +247,25 @@ def test_a_cut_off_reply_is_refused_and_the_token_limit_is_not_tried_again(serve
     with dspy.context(lm=lm, adapter=ToonAdapter(retries=2)), refused:
         dspy.Predict("q -> n: int", max_tokens=7)(q="?")
     assert len(server.requests) == calls
+
+
+def test_a_subclass_may_edit_the_signature_and_the_reply_even_in_a_stream(server, lm):
+    class Editing(ToonAdapter):
+        def format(self, signature, demos, inputs):
+            return super().format(signature.with_updated_fields("a", desc="a name"), demos, inputs)
+
+    class Masking(ToonAdapter):
+        def parse(self, signature, completion):
+            return super().parse(signature, completion.replace("SECRET", "***"))
+
+    async def stream():
+        listeners = [dspy.streaming.StreamListener("a")]
+        return [
+            each async for each in dspy.streamify(dspy.Predict("q -> a"), stream_listeners=listeners)(q="?")
+        ]
+
+    server.reply('{"a": "AT&amp;T"}', '{"a": "my SECRET"}')
+    with dspy.context(lm=lm, adapter=Editing()):
+        assert dspy.Predict("q -> a")(q=Untrusted("AT&T")).a == "AT&T"
+    with dspy.context(lm=lm, adapter=Masking()):
+        assert asyncio.run(stream())[-1].a == "my ***"

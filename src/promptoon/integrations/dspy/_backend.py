@@ -60,14 +60,14 @@ class DspyBackend(Backend):
 
     def send(self, request: Request) -> Generator[Part, None, None]:
         watch, needed = Watch(), self._has_body(request.options, request.constraint)
-        with self._translating(), _versions.passing_options(self.lm, needed) as lm, watch.over(lm):
+        with self._guarded(), _versions.passing_options(self.lm, needed) as lm, watch.over(lm):
             arguments, options = self._arguments(lm, request)
             result = lm(*arguments, **options)
         yield watch.parts([result] if _versions.TYPED else result)[0]
 
     async def send_async(self, request: Request) -> AsyncGenerator[Part, None]:
         watch, needed = Watch(), self._has_body(request.options, request.constraint)
-        with self._translating():
+        with self._guarded():
             async with _versions.passing_options_async(self.lm, needed) as lm:
                 with watch.over(lm):
                     arguments, options = self._arguments(lm, request)
@@ -83,9 +83,10 @@ class DspyBackend(Backend):
         return _versions.call_arguments(lm, request.messages, options)
 
     @contextmanager
-    def _translating(self) -> Iterator[None]:
+    def _guarded(self) -> Iterator[None]:
         try:
-            yield
+            with dspy.context(send_stream=None):  # Within `streamify`, the LM would stream unasked.
+                yield
         except (ImportError, dspy.LMError) as error:
             failure = self._failure(error)
             failure._original = error

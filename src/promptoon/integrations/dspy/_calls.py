@@ -107,7 +107,9 @@ class Caller(_versions.Adapter):
         form, call = self._form(signature), _CALL.get()
         if call and call.exchange and call.exchange._form is form:
             return call.exchange
-        exchange: BareExchange[Values] = BareExchange(form, Fences(), restore_entities=self.restore_entities)
+        # A subclass may format another signature than it parses, and the fences are still the request's.
+        fences = call.exchange._fences if call and call.exchange else Fences()
+        exchange: BareExchange[Values] = BareExchange(form, fences, restore_entities=self.restore_entities)
         if call and not call.exchange:
             call.exchange = exchange
         return exchange

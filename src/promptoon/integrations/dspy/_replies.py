@@ -11,7 +11,7 @@ import dspy
 
 from promptoon.calls import Usage
 from promptoon.integrations.dspy._versions import TYPED
-from promptoon.models import Part, member
+from promptoon.models import Part, finish_reason_of, member
 from promptoon.replies import ReplyError
 
 _WATCH: Final[ContextVar["Watch | None"]] = ContextVar("promptoon_watch", default=None)
@@ -117,12 +117,11 @@ def _raw(response: Any, index: int) -> tuple[Any, Any]:
 
 
 def _raw_reason(body: Any, choice: Any) -> Any:
-    """DSPy's client and LiteLLM both report a reason that they don't know as `stop`."""
+    """DSPy's client reports a reason that they don't know as `stop`."""
     if isinstance(body, dict) and member(choice, "message") and member(choice, "finish_reason") is None:
         return "no reason given"
     return (
-        member(choice, "provider_specific_fields", "native_finish_reason")
-        or member(choice, "finish_reason")
+        finish_reason_of(choice)
         or member(body, "stop_reason")
         or member(body, "delta", "stop_reason")
         or member(body, "candidates", 0, "finishReason")

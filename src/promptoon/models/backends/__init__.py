@@ -4,7 +4,7 @@ from promptoon.models.backends._anthropic import AnthropicBackend
 from promptoon.models.backends._errors import ModelError, classify
 from promptoon.models.backends._local import LOCAL_MODEL, LOCAL_PREFIX, LocalBackend
 from promptoon.models.backends._openai import OpenAIBackend
-from promptoon.models.backends._protocol import Backend, Part, Request, member
+from promptoon.models.backends._protocol import Backend, Part, Request, finish_reason_of, member
 from promptoon.models.backends._sdk import Connection
 from promptoon.models.backends._servers import SERVERS, UNKNOWN, Constraint, Server, merged
 
@@ -24,6 +24,7 @@ __all__ = [
     "Request",
     "Server",
     "classify",
+    "finish_reason_of",
     "member",
     "merged",
 ]

@@ -1,5 +1,6 @@
 """The error of a call that gave no reply, with one kind whichever provider raised it."""
 
+import os
 import re
 from typing import Final, Literal, get_args
 
@@ -41,6 +42,7 @@ _BY_WORDS: Final[dict[Kind, re.Pattern[str]]] = {
 }
 # A key that a server has echoed in part, a bearer token, and the password in an address.
 _SECRETS: Final = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )\S+|(?<=://)[^/\s]+(?=@)")
+_SECRET_NAME: Final = re.compile(r"_KEY|_TOKEN|SECRET")
 
 
 class ModelError(Exception):
@@ -62,7 +64,8 @@ class ModelError(Exception):
         self.status = status
         self.retry_after = retry_after
         self.usage = Usage()
-        self._original: Exception | None = None  # What a DSPy LM raised, and `ask` raises for one.
+        self._billed: Usage | None = None  # What the server counted for the request that failed.
+        self._original: Exception | None = None  # What `ask` raises in its place, for a DSPy LM.
 
     def __str__(self) -> str:
         return str(self.args[1])
@@ -90,6 +93,8 @@ def classify(
         kind = next((each for each, pattern in _BY_WORDS.items() if pattern.search(words)), kind)
     if isinstance(key, str) and key:
         detail = re.sub(re.escape(key) if len(key) > 7 else rf"\b{re.escape(key)}\b", "***", detail)
+    for name, value in os.environ.items():  # A key that some other client took from there.
+        detail = detail.replace(value, "***") if len(value) > 7 and _SECRET_NAME.search(name) else detail
     detail = _SECRETS.sub("***", " ".join(detail.split()))[:500]
     opening = (
         "the model isn't available" if kind == "unavailable" and status in (None, 404) else _OPENINGS[kind]

@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from typing import Any, Final
 
 from promptoon.calls import Usage
-from promptoon.models.backends._protocol import Part, Request, member
+from promptoon.models.backends._protocol import Part, Request, finish_reason_of, member
 from promptoon.models.backends._sdk import Connection, SdkBackend
 from promptoon.models.backends._servers import OWNERS, SERVERS, UNKNOWN, Server, merged
 
 # These models refuse `max_tokens`, behind a gateway too, and most other servers don't know its successor.
 _REASONING_MODEL: Final = re.compile(r"gpt-[5-9]|o\d")
 _PROBE_SECONDS: Final = 10
+_PROBES: Final = 3
 
 
 class OpenAIBackend(SdkBackend):
@@ -23,6 +24,10 @@ class OpenAIBackend(SdkBackend):
     def __init__(self, model: str, server: Server, connection: Connection, prices: str) -> None:
         super().__init__(model, server, connection, prices)
         self._is_known = server is not UNKNOWN
+        self._failed_probes = 0
+
+    def _start_afresh(self) -> None:
+        super()._start_afresh()
         self._probing = threading.Lock()
         self._probe: asyncio.Future[None] | None = None
 
@@ -67,12 +72,11 @@ class OpenAIBackend(SdkBackend):
         try:
             yield
         except Exception as error:
-            name = type(error).__name__
-            self._is_known = name != "APIConnectionError" and member(error, "status_code") not in (
-                429,
-                502,
-                503,
-            )
+            name, status = type(error).__name__, member(error, "status_code") or 0
+            may_pass = name == "APITimeoutError" or status >= 500 or status in (408, 429)
+            # llama.cpp answers 503 for as long as it is loading its model.
+            self._failed_probes += may_pass and status != 503
+            self._is_known = name != "APIConnectionError" and (not may_pass or self._failed_probes >= _PROBES)
 
     def _arguments(self, request: Request) -> dict[str, Any]:
         arguments = {"model": self.model, "messages": request.messages, **request.options}
@@ -85,8 +89,6 @@ class OpenAIBackend(SdkBackend):
         return arguments | {"extra_body": merged(request.constraint, arguments.get("extra_body"))}
 
     def _whole(self, response: Any) -> Part:
-        if not member(response, "choices"):
-            raise self._reported(member(response, "error") or "the server's answer holds no reply")
         return self._part(response, "message")
 
     def _piece(self, event: Any, counts: dict[str, Any]) -> Part:
@@ -94,15 +96,23 @@ class OpenAIBackend(SdkBackend):
 
     def _part(self, response: Any, key: str) -> Part:
         choice = member(response, "choices", 0)
-        message = member(choice, key)
-        # A reply under OpenAI's grammar is the input of a custom tool.
-        text = member(message, "tool_calls", 0, "custom", "input") or member(message, "content") or ""
+        message, calls = member(choice, key), member(choice, key, "tool_calls") or []
+        usage = self._usage(counts) if (counts := member(response, "usage")) else None
+        fault = member(response, "error") or member(choice, "error")
+        fault = response if member(response, "object") == "error" else fault
+        if fault or (choice is None and key == "message"):
+            error = self._reported(fault or "the server's answer holds no reply")
+            error._billed = usage
+            raise error
+        # A reply under OpenAI's grammar is the input of a custom tool. A second call would be lost.
+        text = member(calls, 0, "custom", "input") or member(message, "content") or ""
+        is_split = len(calls) > 1 or member(calls, 0, "index")
         if isinstance(text, list):  # Mistral's thinking models answer in typed parts.
             text = "".join(member(each, "text") or "" for each in text)
         return Part(
             text,
-            member(choice, "finish_reason"),
-            self._usage(response.usage) if member(response, "usage") else None,
+            "several tool calls" if is_split else finish_reason_of(choice),
+            usage,
             member(message, "reasoning_content") or member(message, "reasoning") or "",
             member(message, "refusal") or "",
         )

@@ -101,6 +101,13 @@ class Backend(ABC):
         return {**options, **(options.get("extra_body") or {})}
 
 
+def finish_reason_of(choice: object) -> Any:
+    """LiteLLM, also as a gateway, reports a reason that it doesn't know as `stop`, and keeps it aside."""
+    return member(choice, "provider_specific_fields", "native_finish_reason") or member(
+        choice, "finish_reason"
+    )
+
+
 def member(source: object, *path: str | int) -> Any:
     """What lies at a path through dicts, objects and lists, or None. Servers leave out what they like."""
     for step in path:

@@ -56,9 +56,14 @@ class SdkBackend(Backend):
         self._is_async = inspect.iscoroutinefunction(own)
         self._is_sync = connection.client is not None and not self._is_async
         self.repeats = getattr(connection.client, "max_retries", connection.max_retries) != 0
-        self._hasty: tuple[Any, Any] = None, None
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        """Also after a fork: on a socket that two processes share, each may read the other's answer."""
+        self._process = os.getpid()
         self._lock = threading.Lock()
-        self._shared = connection.client
+        self._shared = self._connection.client
+        self._hasty: tuple[Any, Any] = None, None
         self._by_loop: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncGenerator[Any, None]]] = {}
 
     @abstractmethod
@@ -85,7 +90,9 @@ class SdkBackend(Backend):
             counts: dict[str, Any] = {}
             with response:
                 for event in response:
+                    counts["is_stream"] = True
                     yield self._piece(event, counts)
+            self._check_streamed(counts)
 
     async def send_async(self, request: Request) -> AsyncGenerator[Part, None]:
         if self._is_sync:
@@ -101,10 +108,16 @@ class SdkBackend(Backend):
             counts: dict[str, Any] = {}
             async with response:
                 async for event in response:
+                    counts["is_stream"] = True
                     yield self._piece(event, counts)
+            self._check_streamed(counts)
 
     def lacks_price(self) -> bool:
         return self.priced(Usage(1, 1)).cost is None
+
+    def _check_streamed(self, counts: dict[str, Any]) -> None:
+        if not counts:
+            raise self._reported("the server's answer isn't a stream of events", 502)
 
     def _method(self, client: Any, request: Request) -> Any:
         if request.once and hasattr(client, "with_options"):
@@ -119,11 +132,20 @@ class SdkBackend(Backend):
         retries = (
             {} if self._connection.max_retries is None else {"max_retries": self._connection.max_retries}
         )
-        return kind(base_url=self._connection.url, api_key=self._key, **retries)
+        client = kind(base_url=self._connection.url, api_key=self._key, **retries)
+        if self.server.prices not in (
+            "",
+            "openai",
+            "anthropic",
+        ):  # The SDK took these from OpenAI's variables.
+            client.organization = client.project = None
+        return client
 
     def _client(self) -> Any:
         if self._is_async:
             raise TypeError("this model has an async client: use run_async or stream_async")
+        if self._process != os.getpid():
+            self._start_afresh()
         with self._lock:
             if self._shared is None:
                 self._shared = self._new(self._classes()[0])
@@ -134,6 +156,8 @@ class SdkBackend(Backend):
         """A client's connections belong to one event loop, so each loop gets its own."""
         if self._is_async:
             return self._shared
+        if self._process != os.getpid():
+            self._start_afresh()
         loop = asyncio.get_running_loop()
         if loop not in self._by_loop:
             for closed in [each for each in list(self._by_loop) if each.is_closed()]:
@@ -157,7 +181,7 @@ class SdkBackend(Backend):
         if bases & {"APIConnectionError", "TransportError", "DecodingError"}:
             detail = str(error.__cause__ or error) or type(error).__name__
             return classify(detail, kind="connection", key=self._key)
-        if isinstance(error, json.JSONDecodeError):
+        if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
             return classify(f"the server's answer isn't JSON: {error}", 502, key=self._key)
         if "APIError" not in bases:
             return None

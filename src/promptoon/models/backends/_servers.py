@@ -91,6 +91,7 @@ def _custom_tool(form: Form) -> Fields:
     return {
         "tools": [{"type": "custom", "custom": {"name": "reply", "format": grammar}}],
         "tool_choice": {"type": "custom", "custom": {"name": "reply"}},
+        "parallel_tool_calls": False,
     }
 
 

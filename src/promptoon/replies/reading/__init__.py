@@ -1,7 +1,7 @@
 """From a reply's text to its one value, or a refusal."""
 
 from promptoon.replies.reading._errors import BadRow, ReplyError
-from promptoon.replies.reading._finish import TokenLimitError, check_finish
+from promptoon.replies.reading._finish import TokenLimitError, check_finish, is_whole
 from promptoon.replies.reading._reader import Reader, Reading
 from promptoon.replies.reading._talk import DELIBERATION, INTRODUCTION
 from promptoon.replies.reading._terms import Terms
@@ -71,6 +71,7 @@ __all__ = [
     "decode_escapes",
     "find_field",
     "indentation",
+    "is_whole",
     "item_record",
     "items_of",
     "json_header",

@@ -22,9 +22,17 @@ class TokenLimitError(ReplyError):
     """The reply ran out of tokens, so a longer request under the same limit can't mend it."""
 
 
+def _name(reason: object) -> str:
+    return str(getattr(reason, "name", reason)).lower()  # Some SDKs give an enum member.
+
+
+def is_whole(reason: object) -> bool:
+    return _name(reason) in _WHOLE
+
+
 def check_finish(text: str, reason: object, limit: int | None = None) -> None:
     """No reason at all passes, for callers who have only the text."""
-    name = str(getattr(reason, "name", reason)).lower()  # Some SDKs give an enum member.
+    name = _name(reason)
     if reason is None or name in _WHOLE:
         return
     if name in _AT_LIMIT:

@@ -100,6 +100,8 @@ def test_a_recursive_type_has_no_depth_limit(syntax):
         (list[Person], "[N]{name,age}:\n  null,1"),
         (list[Person], "[N]{name,age}:\n  <name>,1"),
         (list[Person], "[2]{name,age}:\n  Ana,1"),
+        (list[Person], "[N]{name,age}:\n  Ana,1\n  Ben, 2"),
+        (list[str], "[N]: Oslo,Washington, D.C."),
         (Person, "name: Ana"),
         (Pet, "kind: fish\nlives: 1"),
         (Annotated[int, Field(ge=1, le=5)], "6"),

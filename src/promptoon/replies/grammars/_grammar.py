@@ -2,6 +2,8 @@
 made to fit a count, models drop or invent rows."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from typing import Final
 
 from promptoon.replies.grammars._notation import Rules, Syntax, either, literal, optional, repeated, sequence
@@ -228,7 +230,9 @@ class _Toon:
         bracket = sequence(key, '"["', self._count, '"]"')
         singles = [_split(each)[0] for each in shape.members]
         cells = [primitive(self._rules, each, "cell") for each in singles if each]
-        inline = [self._line(bracket, '": "', _sequenced(shape, cells, _COMMA))] if all(singles) else []
+        inline = (
+            [self._line(bracket, '": "', _alike(partial(_sequenced, shape, cells)))] if all(singles) else []
+        )
         if all(map(is_primitive, shape.members)):
             return inline
         if tables and not shape.fixed and (header := columns(shape.item)):
@@ -246,7 +250,7 @@ class _Toon:
         forms = [sequence(self._line(key, '":"'), item, repeated(item))]
         if first := first_word(self._rules, shape.item):
             more = primitive(self._rules, shape.item, "cell")
-            forms.append(self._line(key, '": "', _listed([first], more, _COMMA)))
+            forms.append(self._line(key, '": "', _alike(partial(_listed, [first], more))))
         return forms
 
     def _item(self, shape: Shape, dash: str, level: int) -> str:
@@ -260,9 +264,18 @@ class _Toon:
 
     def _table(self, shape: Shape, bracket: str, header: Columns, row_lead: str) -> str:
         cells = [primitive(self._rules, each.shape, "cell") for each in leaves(header)]
-        row = self._line(row_lead, _listed(cells, "", _COMMA))
         head = self._line(bracket, literal(f"{format_fields(header_fields(header))}:"))
-        return sequence(head, "" if _may_be_empty(shape) else row, repeated(row))
+
+        def rows(comma: str) -> str:
+            row = self._line(row_lead, _listed(cells, "", comma))
+            return sequence(row, repeated(row))
+
+        return sequence(head, optional(_alike(rows)) if _may_be_empty(shape) else _alike(rows))
+
+
+def _alike(joined: Callable[[str], str]) -> str:
+    """Values whose commas all have a space after them, or none. In a mix, those that do read as text."""
+    return either(joined('","'), joined('", "'))
 
 
 def _new_line(level: int) -> str:

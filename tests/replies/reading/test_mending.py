@@ -1,6 +1,8 @@
 """A refusal keeps its good rows, and the next reply need only mend the bad ones."""
 
+import json
 import pickle
+from datetime import date
 
 import pytest
 from pydantic import BaseModel, Field, OnErrorOmit, create_model
@@ -93,6 +95,56 @@ def test_a_reply_that_would_lose_or_double_a_row_is_refused_and_the_rows_stay(ro
     error = refusal(list[Person], HEADER + rows, refusal(list[Person], FAULTY))
     assert error.rows == [ANA, CHLOE]
     assert mended(list[Person], FAULTY, HEADER + rows, HEADER + "Ben,45") == [ANA, BEN, CHLOE]
+
+
+class Count(BaseModel):
+    city: str
+    day: date
+    n: int
+
+
+def counts(rows, is_json):
+    """Rows such as `Oslo,1,5;Oslo,2,x`, in which the second cell is a day of one month."""
+    cells = [row.split(",") for row in rows.split(";")]
+    cells = [[city, f"2024-01-0{day}" if day.isdigit() else day, *rest] for city, day, *rest in cells]
+    lines = "".join(f"\n  {','.join(row)}" for row in cells)
+    return json.dumps(cells) if is_json else "[N]{city,day,n}:" + lines
+
+
+@pytest.mark.parametrize("is_json", [False, True])
+@pytest.mark.parametrize(
+    ("first", "again", "outcome"),
+    [
+        ("Oslo,1,5;Oslo,2,x", "Oslo,2,5", "Oslo,1,5;Oslo,2,5"),
+        ("Oslo,1,5;Oslo,2,x;Oslo,3,y", "Oslo,3,8;Oslo,2,7", "Oslo,1,5;Oslo,2,7;Oslo,3,8"),
+        ("Oslo,1,5;Rome,2,7;Oslo,2,x", "Oslo,2,7", "Oslo,1,5;Rome,2,7;Oslo,2,7"),
+        ("Oslo,1,5;Rome,May,x", "Rome,1,5", "Oslo,1,5;Rome,1,5"),
+        ("Oslo,1,5;Oslo,May 2,$7", "Oslo,2,7", "Oslo,1,5;Oslo,2,7"),
+        ("Oslo,1,5;Rome,2,x", "Oslo,1,6;Rome,2,7", "Oslo,1,6;Rome,2,7"),
+        ("Oslo,1,5;Rome,2,x", "Oslo,1,5;Rome,2,7;Lima,3,1", "Oslo,1,5;Rome,2,7;Lima,3,1"),
+        ("Oslo,1,5;Oslo,2,x", "Oslo,1,5", None),
+        ("Oslo,1,5;Oslo,2,x", "Oslo,1,6", None),
+        ("Oslo,1,5;Oslo,2,x", "Oslo,1,5;Oslo,1,5", None),
+        ("Oslo,1,5;Oslo,2,x", "Oslo,2,7;Oslo,3,8", None),
+        ("Oslo,1,5;Oslo,2,x", "Oslo,1,5;Oslo,2,7;Oslo,2,7", None),
+        ("Oslo,1,5;Oslo,2,x;Oslo,3,y", "Oslo,2,7;Oslo,2,7", None),
+        ("Oslo,1,5;Rome,2,x", "Lima,3,7", None),
+        ("Oslo,1,5;Rome,2,x;Bern,4,1", "Oslo,1,5;Bern,4,1;Lima,3,7", None),
+    ],
+)
+def test_a_row_is_known_again_by_all_its_cells(first, again, outcome, is_json):
+    kind, first, again = list[Count], counts(first, is_json), counts(again, is_json)
+    if outcome:
+        assert mended(kind, first, again) == ReplyFormat(kind).read(counts(outcome, is_json))
+    else:
+        assert "write exactly" in refusal(kind, again, refusal(kind, first)).cause
+
+
+@pytest.mark.parametrize("row", ["Ben,45,Dan,5", "string,age"])
+def test_the_whole_reply_is_asked_for_if_a_bad_row_is_two_or_none(row):
+    error = refusal(list[Person], f"{HEADER}Ana,31\n  {row}")
+    assert (error.rows, error.bad_rows[0].text) == ([ANA], row)
+    assert "whole answer" in form_for(list[Person], Style()).retry_request(error)
 
 
 def test_rows_are_mended_over_several_replies_and_in_any_order():

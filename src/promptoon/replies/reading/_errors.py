@@ -70,6 +70,10 @@ class ReplyError(ValueError):
         return f"{place}: {self.cause}" if place else self.cause
 
 
+class NoRowError(ReplyError):
+    """What stands as a row is none. Asked to correct it, a model would make one up."""
+
+
 def format_path(steps: Iterable[str | int]) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".")
 

@@ -35,6 +35,8 @@ END: Final = re.compile("|".join(map(re.escape, ENDS)), re.IGNORECASE)
 _LONE_END: Final = re.compile("|".join(map(re.escape, _MARKS.values())), re.IGNORECASE)
 _STARTS: Final = {end: start for start, end in _MARKS.items()}
 MARK: Final = re.compile("|".join(map(re.escape, [*_MARKS, *_MARKS.values(), *_CHANNELS])), re.IGNORECASE)
+TURN_END: Final = re.compile(r"<[|\uff5c][\w\u2581]{1,30}[|\uff5c]>|<end_of_turn>|<eos>")
+"""A control token that a server left in the text."""
 LONGEST_MARK: Final = 20
 
 

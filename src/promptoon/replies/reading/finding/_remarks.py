@@ -9,24 +9,27 @@ from promptoon.replies.reading._talk import (
     AMENDMENT,
     DISCLAIMER,
     OFFER,
+    UNFINISHED,
     bare,
     is_chat,
     is_prose,
     is_remark_label,
     is_sentence,
+    is_understood,
 )
-from promptoon.replies.reading._thinking import MARK
+from promptoon.replies.reading._thinking import MARK, TURN_END
 from promptoon.replies.reading.finding._root import Root
 from promptoon.replies.reading.meaning import holds_text, read_choice, read_scalar, says_no_items
 from promptoon.replies.reading.syntax import BULLET, parse_head
 from promptoon.shapes import Choice, Record, Scalar, Shape, branches, columns, leaves
 
-_NUMBER: Final = re.compile(r"(?<![\w.])[0-9]+(?:\.[0-9]+)?")
+_NUMBER: Final = re.compile(r"(?<![0-9A-Za-z_.])[0-9]+(?:\.[0-9]+)?")
 _PLACE_OR_COUNT: Final = re.compile(
     r"\b(?:sentence|line|paragraph|page|section|step|all|these|found|extracted|listed|ISO|RFC)s?[ -][0-9]+"
     r"|[0-9]+(?:st|nd|rd|th)\b|\b[0-9]+ (?:people|items|rows|records|entries|results|in total|total)\b"
 )
-_SENTENCE_BREAK: Final = re.compile(r"(?<=[.!?]) +")
+_SENTENCE_BREAK: Final = re.compile(r"(?<=[.!?]) +|(?<=[。\uff01\uff1f])(?=.)")
+_CLAUSE_BREAK: Final = re.compile("[;—\uff0c]| - ")
 _BARE_DELIMITER: Final = re.compile(r"[^\s,],[^\s0-9\"”]|[^\s0-9],[0-9]|\S ?\| ?\S|\S\t\S")
 _LEFT_OPEN: Final = re.compile(r"^[\[\]{}](?![^\[\]]*\]\W*\w)|[\[{]$|^\W*(?:\.\.\.|…)")
 _RULE: Final = re.compile(r"[^\w\[\]{},|]*")
@@ -55,7 +58,8 @@ def check_talk(
     is_closed = ending is Ending.CLOSED
     numbers = set(_NUMBER.findall(answer)) if _NUMBER.search(after[0]) else set()
     for number, line in enumerate(after[0].split("\n"), after[1]):
-        if not (line := line.strip()) or (_RULE.fullmatch(line) and ".." not in line and "…" not in line):
+        line = TURN_END.sub("", line).strip()
+        if not line or (_RULE.fullmatch(line) and ".." not in line and "…" not in line):
             continue
         if not _follows(root, line, ending) or _could_be_data(root, line, ending is not Ending.ADJACENT):
             raise _refusal(line, number)
@@ -137,7 +141,7 @@ def _is_value(cell: str, shape: Shape) -> bool:
 
 
 def _amends(root: Root, line: str, answer: str, numbers: set[str]) -> bool:
-    """Whether talk after an answer takes it back, or brings a value that the answer lacks."""
+    """Whether talk after an answer may take it back, or brings a value that the answer lacks."""
     stated = rf"\b{root.names.pattern}s? (?:is|was|are|to|of) [\"'*]*([A-Z0-9][\w-]*)"
     choices = [each for each in root.slot.shapes if isinstance(each, Choice)]
     labels = [str(option.label) for each in choices for option in each.options]
@@ -145,8 +149,13 @@ def _amends(root: Root, line: str, answer: str, numbers: set[str]) -> bool:
     for sentence in _SENTENCE_BREAK.split(
         bare(BULLET.sub("", line, count=1) if BULLET.match(line) else line)
     ):
-        if OFFER.search(sentence):
-            continue
+        if UNFINISHED.search(sentence) or not is_understood(sentence):
+            return True
+        if offer := OFFER.search(sentence):
+            # An offer may name other values, but a clause before it may still be a correction.
+            sentence = _CLAUSE_BREAK.sub(",", sentence[: offer.start()]).rpartition(",")[0]
+            if sentence.isalpha() or sentence.lower().startswith(("if ", "should ")):
+                continue
         if AMENDMENT.search(sentence.lstrip("(")) or DISCLAIMER.search(sentence):
             return True
         if counts_numbers and not numbers.issuperset(_NUMBER.findall(_PLACE_OR_COUNT.sub("", sentence))):

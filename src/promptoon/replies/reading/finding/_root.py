@@ -199,7 +199,9 @@ class Root:
     def _fitted(self, node: Node, comments: list[str]) -> Node:
         """The answer without a name around it, or with the name that its record's only field has."""
         if isinstance(node, Token) and node.raw.startswith(("[", "{")) and not self._own.holds_text:
-            node = Binder(self._terms, comments=comments).opened(node, Anything())
+            node = Binder(self._terms, comments=comments).opened(
+                Token(node.raw.removesuffix("."), node.line), Anything()
+            )
         if (
             isinstance(node, Object)
             and node.is_json

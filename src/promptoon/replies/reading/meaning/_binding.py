@@ -1,7 +1,7 @@
 """Applies a shape to what a reply says, giving the data that Pydantic validates."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -11,6 +11,7 @@ from promptoon.replies.reading._errors import Path, ReplyError, excerpt, format_
 from promptoon.replies.reading._talk import AMENDMENT
 from promptoon.replies.reading._terms import Terms
 from promptoon.replies.reading.meaning._doubts import (
+    check_echo,
     check_placeholders,
     doubt_of,
     doubt_of_list,
@@ -284,7 +285,9 @@ class Binder:
         rows, size = Rows(), size_of(node)
         for start in range(0, size, BLOCK):
             stop = min(start + BLOCK, size)
-            keys, columns, unusual = [], [], [*range(stop - start)]
+            keys: list[str] = []
+            columns: list[Sequence[Any]] = []
+            unusual = [*range(stop - start)]
             if isinstance(node, Array):
                 with suppress(ValueError, TypeError):
                     raws = [item.raw if isinstance(item, Flat) else "" for item in node.items[start:stop]]
@@ -306,6 +309,8 @@ class Binder:
         entries = node.entries
         if not node.is_json and len(entries) < len(shape.fields):
             entries = unglued(node, shape)
+        if not (node.is_json or self.terms.enforced):
+            check_echo(node)
         json_keys = _json_keys(node, shape)
         fields = [find_field(shape, key, json_keys) for key, _ in entries]
         given = set(fields)

@@ -1,12 +1,14 @@
 """Unquoted text that may not be meant as it stands: a placeholder, decoration, a comment, a word for null."""
 
 import re
+from functools import lru_cache
 from typing import Final
 
-from promptoon.replies.reading._errors import ReplyError, excerpt
+from promptoon.replies.reading._errors import NoRowError, ReplyError, excerpt
 from promptoon.replies.reading._talk import OFFER
 from promptoon.replies.reading._terms import Terms
-from promptoon.replies.reading.syntax import OTHER_DELIMITERS, Node, Text, Token
+from promptoon.replies.reading._thinking import TURN_END
+from promptoon.replies.reading.syntax import Node, Object, Text, Token, written
 
 NOTHING: Final = ("null", "none", "n/a", "nil", "empty")
 """In any letter case, words that could be a list's only item or mean that it has none."""
@@ -27,6 +29,16 @@ ABSENT: Final = (
     *("na", "n.a", "nan", "undefined", "unknown", "unspecified", "unavailable", "missing", "nothing", "tbd"),
     *("no data", "no value", "no information", "-", "--", "\N{EN DASH}", "—", "?", "~"),
     *(f"{denial} {word}" for denial in ("not", "none") for word in _DENIED),
+    *("nicht angegeben", "keine angabe", "unbekannt", "non précisé", "non spécifié", "non fourni", "inconnu"),
+    *(
+        "no especificado",
+        "no proporcionado",
+        "no disponible",
+        "desconocido",
+        "não informado",
+        "non specificato",
+    ),
+    *("не указано", "не указан", "неизвестно", "未提供", "未提及", "未知", "无", "不明", "なし", "없음"),
 )
 _NULL_WORDS: Final = ("null", "none", "n/a", "nil")
 _EXPLAINED: Final = re.compile(r" *(?:\(|#|//|[,;] | [-\u2013—] )| in the ")
@@ -54,7 +66,7 @@ ASIDE: Final = (
     r"(?:(?:from|according to|per|as \w+ in|based on) the (?:text|passage|input|source|document)"
     r"|inferred|assumed|implied|guessed|not (?:stated|given|specified|mentioned|provided))\b"
 )
-_TRAILER: Final = re.compile(rf"(?: \({ASIDE}[^()]*\)|<\|\w+\|>|<end_of_turn>|^[^<]*</s>)\Z")
+_TRAILER: Final = re.compile(rf"(?: \({ASIDE}[^()]*\)|{TURN_END.pattern}|^[^<]*</s>)\Z")
 _LEFT_OVER: Final = re.compile(r"[a-z]{2},")
 
 
@@ -83,16 +95,6 @@ def doubt_of(text: str) -> str:
     if _LEFT_OVER.fullmatch(text[-3:]):
         return f"drop the comma after {excerpt(text[:-1])}, or put the whole value in double quotes"
     return ""
-
-
-def needs_quotes(text: str) -> bool:
-    """Whether text that TOON would leave bare is only sure to be read back if it is quoted."""
-    return (
-        bool(doubt_of(text))
-        or bool(doubt_of_list([text]))
-        or says_no_items(text)
-        or any(mark in text for mark in f"{OTHER_DELIMITERS}(")
-    )
 
 
 def doubt_of_list(items: list[str]) -> str:
@@ -126,6 +128,25 @@ def undress_alike(nodes: list[Node]) -> list[Node]:
         Text([inner[each]], each.line) if isinstance(each, Token) and each in inner else each
         for each in nodes
     ]
+
+
+@lru_cache(maxsize=1024)
+def echo_of(key: str) -> re.Pattern[str]:
+    """Matches a value that repeats the layout: its field's name, alone or as a label, a type, or dots."""
+    name = "[ _-]?".join(map(re.escape, key.split("_")))
+    return re.compile(rf"(?i:{name}(?: ?[:=].*)?|string|str|text|\.\.\.|…)")
+
+
+def check_echo(node: Object) -> None:
+    """Refuses a row, or lines of fields, in which every value repeats the layout."""
+    for key, value in node.entries:
+        text = value.raw if isinstance(value, Token) else value.lines[0] if isinstance(value, Text) else ""
+        if not echo_of(key).fullmatch(text):
+            return
+    if len(node.entries) > 1:
+        values = ",".join(written(value) for _, value in node.entries)
+        advice = "write only real values, or else write these as a JSON object with its keys"
+        raise NoRowError(f"{excerpt(values)} repeats the layout; {advice}")
 
 
 def filled_in(cell: str, column: str, terms: Terms) -> str:

@@ -167,6 +167,12 @@ def open_row(row: Row, terms: Terms, comments: list[str]) -> tuple[Node, str]:
         text = text[2:]
     elif table.count is None and table.style != "boxed" and _is_marked(row):
         doubt = f"write the row {excerpt(text)} with no mark before it, or quote its first value"
+    elif (
+        table.count is None
+        and len(table.rows) > 1
+        and text[-1:] == table.rows[0][-1] == table.rows[-1][-1] == ";"
+    ):
+        doubt = f"write the row {excerpt(text)} with no semicolon after it, or quote its last value"
     names = list(leaf_names(table.fields))
     values, cut = row_cells(text, table, names)
     if "<" in text:

@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import repeat
 from typing import Any, Final
 
-from promptoon.replies.reading.meaning._doubts import ABSENT, ASIDE, DRESS
-from promptoon.replies.reading.syntax import find_field
+from promptoon.replies.reading.meaning._doubts import ABSENT, ASIDE, DRESS, echo_of
+from promptoon.replies.reading.syntax import checks_its_order, find_field, leaf_names
 from promptoon.shapes import Choice, Record, Scalar, Shape, is_nullable, sole_branch
 from promptoon.toon import Fields, parse_fields
 
@@ -166,6 +166,8 @@ def plain_reader(record: Record, style: str, columns: str = "") -> PlainReader |
     if not group or (style == "lines" and not all(map(str.isidentifier, names))):
         return None
     cells = group.patterns
+    if not checks_its_order(record):
+        cells = [rf"(?!{echo_of(next(leaf_names(header))).pattern}(?![^\n,| ])){cells[0]}", *cells[1:]]
     if style == "lines":
         pattern = "\n".join(f"{name}: {cell}" for name, cell in zip(names, cells, strict=True)) + "\n?"
     elif ends == "|":

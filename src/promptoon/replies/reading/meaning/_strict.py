@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, Final
 
+from promptoon.replies.reading.meaning._doubts import echo_of
 from promptoon.replies.reading.meaning._plain import records
 from promptoon.replies.reading.syntax import declares
 from promptoon.shapes import Choice, Items, Record, Scalar, Shape, is_nullable, sole_branch
@@ -20,7 +21,12 @@ TextReader = Callable[[str, Shape], object]
 
 # An object is a tuple of pairs, so that a repeated key shows. A fraction is bytes, with every digit.
 _DECODE: Final = json.JSONDecoder(object_pairs_hook=tuple, parse_float=str.encode).decode
-_NUMBERS: Final = {"integer": {int}, "boolean": {bool}, "number": {int, bytes}, "decimal": {int, bytes}}
+_NUMBERS: Final[dict[str, set[type]]] = {
+    "integer": {int},
+    "boolean": {bool},
+    "number": {int, bytes},
+    "decimal": {int, bytes},
+}
 _DEEPEST: Final = 20
 _MOST_DIGITS: Final = 40
 
@@ -104,6 +110,8 @@ def _fields(
         pairs = [tuple(zip(*column, strict=True)) for column in columns]
         columns = [cells for _, cells in pairs]
         fields = [found for names, _ in pairs if len({*names}) == 1 and (found := record.find(names[0]))]
+    elif fields and columns and all(str in map(type, column) for column in columns):
+        _require(not any(map(echo_of(fields[0].key).fullmatch, filter(None, columns[0]))))
     given = {*fields}
     _require(len(given) == len(columns) > 0 and not record.unlisted)
     _require(all(each in given or not each.required for each in record.fields))

@@ -5,7 +5,7 @@ from typing import Final
 
 from promptoon.replies.reading._errors import ReplyError, excerpt
 from promptoon.replies.reading._talk import bare, is_chat, is_remark_label, is_sentence
-from promptoon.replies.reading._thinking import MARK
+from promptoon.replies.reading._thinking import MARK, TURN_END
 from promptoon.replies.reading.syntax._slots import Names, Slot
 from promptoon.replies.reading.syntax._tokens import BULLET, parse_head
 
@@ -30,7 +30,7 @@ def check_end(lines: list[str], slot: Slot, names: Names, *, is_last: bool, is_i
     """`is_last`: nothing marks the text's end. `is_indented`: its later lines are deeper than its key."""
     last = lines[-1].strip()
     is_short = not is_sentence(lines[0]) and not lines[0].endswith((":", ","))
-    is_aside = _DANGLING.fullmatch(last) or (last.endswith(":") and is_chat(last))
+    is_aside = _DANGLING.fullmatch(last) or TURN_END.search(last) or (last.endswith(":") and is_chat(last))
     doubtful = last if is_aside or (slot.is_item and BULLET.match(last) and is_short) else ""
     if not is_indented:
         doubtful = doubtful or _first_talk(lines, names, is_last, is_short)
@@ -48,7 +48,7 @@ def _first_talk(lines: list[str], names: Names, is_last: bool, is_short: bool) -
             is_apart = True
             continue
         if not (in_code or fence):
-            head = parse_head(line)
+            head = parse_head(line.replace("\uff1a", ": ", 1))
             key = bare(head.key) if head and head.key and not head.is_tight else ""
             if _LABEL.fullmatch(key) and (is_last or is_short) and not above.endswith(":"):
                 return line
@@ -57,10 +57,9 @@ def _first_talk(lines: list[str], names: Names, is_last: bool, is_short: bool) -
             is_announced |= above.startswith("#") and not is_remark_label(above)
             is_remark = is_chat(line) or MARK.search(line) or (not is_listed and _ADDRESSED.search(line))
             is_unlike = (
-                is_short
-                and not is_listed
+                not is_listed
                 and line[0] != "<"
-                and (is_sentence(line) or names.is_mentioned(line))
+                and ((is_short and is_sentence(line)) or names.is_mentioned(line))
             )
             if is_last and (is_remark or (not is_announced and (is_apart or is_unlike or above == "```"))):
                 return line

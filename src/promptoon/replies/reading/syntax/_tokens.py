@@ -21,6 +21,7 @@ _HEAD: Final = re.compile(
     re.DOTALL,
 )
 _HEADER_ALONE: Final = re.compile(r"\w*\[[0-9N]*\]\{[\w, ]+\}")
+_WIDE_COLON: Final = re.compile(r"^([a-z_][A-Za-z0-9_]*)\uff1a")
 _DRESSED_KEY: Final = re.compile(r"(\*\*?|`|')([^:*`'\"]{1,200})(?:\1(?=[:\[])|:\1)")
 _AFTER_A_QUOTATION: Final = re.compile(r"(?![ ,;]*(?:#|//)|[,;] *\w+:)\W*\w")
 # A bullet or a comment, or a key such as `10:30` or a URL that would be cut at its own colon.
@@ -30,7 +31,9 @@ _INNER_COMMA: Final = re.compile(r"[^\W\d]{2}\.?, [^\W\d]|[^\W\d]{2}, [0-9]+ ?[^
 _SPACED_COMMA: Final = re.compile(r"[^\W\d]{2}[^,]{0,20}, ")
 _BARE_COMMA: Final = re.compile(r",(?! )")
 _OPEN_SPAN: Final = re.compile(r'\([^()]*$|^[^"]*(?:^| )"\w[^"]*$')
-_SENTENCE_LIKE: Final = re.compile(r", (?:and|or|etc\.?)(?: [^,]*)?$|^[^.]*, [^.]*[a-z]{3}\.$")
+_SENTENCE_LIKE: Final = re.compile(
+    r", (?:and|or|etc\.?)(?: [^,]*)?$|^[^.]*, [^.]*[a-z]{3}\.$|^[^.]*,[^.]*[a-z]{4}\.$"
+)
 
 
 @dataclass(slots=True)
@@ -53,6 +56,8 @@ def indentation(line: str) -> int:
 
 
 def parse_head(content: str) -> Head | None:
+    if "\uff1a" in content:
+        content = _WIDE_COLON.sub(r"\1:", content)
     if ":" not in content:
         if not (content.endswith("}") and _HEADER_ALONE.fullmatch(content)):
             return None

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from pydantic import BaseModel, Field, TypeAdapter, create_model
 from typing_extensions import NotRequired, TypedDict
 
-from promptoon import ReplyFormat
+from promptoon import Exchange, ReplyError, ReplyFormat, prompt
 from promptoon.replies import Form, Style
 from promptoon.toon._values import normalize
 from tests.replies.cases import Order, Person
@@ -57,8 +57,8 @@ def test_a_list_of_records_is_asked_for_as_rows():
 def test_a_row_holds_inner_records_and_lists_with_all_their_facts():
     offices = form(list[Office])
     assert offices.instructions == (
-        "([].tags: at most 2 items)\nReply in JSON: "
-        "[[<name>, [<place.city; In English>, <place.floor: integer or null>], [<tags: new|old>, ...]], ...]"
+        '(items[].tags: at most 2 items)\nReply in JSON: {"items": '
+        "[[<name>, [<place.city; In English>, <place.floor: integer or null>], [<tags: new|old>, ...]], ...]}"
     )
     [office] = offices.read('[["HQ", ["Oslo", null], ["new"]]]').value
     assert office == Office(name="HQ", place=Place(city="Oslo"), tags=["new"])
@@ -70,12 +70,19 @@ def test_a_row_holds_inner_records_and_lists_with_all_their_facts():
         Stamped,
         Sparse,
         Tree,
+        create_model("Gappy", name=str, **dict.fromkeys("abcd", int | None)),
         create_model("Narrow", name=str),
         create_model("Wide", name=str, **dict.fromkeys("abcdefgh", int)),
     ],
 )
 def test_records_keep_their_keys_where_positions_would_mislead(item):
-    assert form(list[item]).instructions.partition("JSON: ")[2].startswith('[{"name": ')
+    assert form(list[item]).instructions.partition("JSON: ")[2].startswith('{"items": [{"name": ')
+
+
+def test_a_list_goes_under_a_key_that_none_of_its_records_has():
+    orders = form(list[Order])
+    assert orders.instructions.startswith('Reply in JSON: {"answer": [{"id": ')
+    assert orders.read('{"answer": [{"id": 1, "items": []}]}').value == [Order(id=1, items=[])]
 
 
 def test_exact_counts_ask_for_toon():
@@ -87,8 +94,8 @@ def test_exact_counts_ask_for_toon():
 @pytest.mark.parametrize("text", ['[["Ana"]]', '[["Ana", "31"]]', '[["Ana", 31, 1]]', '[["Ana", -1]]'])
 def test_the_grammar_fixes_the_width_and_types_of_a_row(syntax, text):
     reply = ReplyFormat(list[Person], output_format="auto")
-    assert accepts(reply, syntax, '[["Ana", 31],["Ben",45]]')
-    assert not accepts(reply, syntax, text)
+    assert accepts(reply, syntax, '{"items": [["Ana", 31],["Ben",45]]}')
+    assert not accepts(reply, syntax, f'{{"items": {text}}}')
 
 
 def parts(schema):
@@ -161,9 +168,9 @@ def test_toon_has_no_schema():
 
 def test_an_open_servers_schema_types_each_position():
     validator = jsonschema.Draft202012Validator(form(list[Person], "schema").json_schema())
-    assert validator.is_valid({"answer": [["Ana", 31]]})
-    assert not validator.is_valid({"answer": [[31, "Ana"]]})
-    assert not validator.is_valid({"answer": [["Ana"]]})
+    assert validator.is_valid({"items": [["Ana", 31]]})
+    assert not validator.is_valid({"items": [[31, "Ana"]]})
+    assert not validator.is_valid({"items": [["Ana"]]})
 
 
 def test_a_record_that_is_used_often_is_defined_once():
@@ -171,3 +178,22 @@ def test_a_record_that_is_used_often_is_defined_once():
     for _ in range(12):
         kind = create_model("Pair", left=kind, right=kind)
     assert len(json.dumps(form(kind, "schema").json_schema())) < 30_000
+
+
+@pytest.mark.parametrize("enforced", ["grammar", "schema"])
+def test_a_row_may_hold_the_name_of_its_own_column(enforced):
+    columns = form(create_model("Table", columns=list[create_model("Column", name=str, type=str)]), enforced)
+    [column] = columns.read('{"columns": [["name", "text"]]}').value.columns
+    assert (column.name, column.type) == ("name", "text")
+
+
+def test_broken_rows_are_asked_for_again_with_keys():
+    exchange = Exchange(prompt("Who?"), list[Person])
+    with pytest.raises(ReplyError):
+        exchange.accept('{"items": [{"Ana", 31}]}', "stop")
+    assert exchange.messages[-1]["content"].endswith(
+        '{"items": [{"name": <text>, "age": <integer >= 0>}, ...]}'
+    )
+    assert exchange.accept('{"items": [{"name": "Ana", "age": 31}]}', "stop").value == [
+        Person(name="Ana", age=31)
+    ]

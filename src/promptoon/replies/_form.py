@@ -1,6 +1,7 @@
 """One way to ask for a type: its layout, grammars, examples and reader, built once."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Final, Literal, NamedTuple, get_args
 
@@ -53,7 +54,7 @@ class Form:
         self._plan = Plan(self.shape, asked, style.enforced, is_exact)
         self._grammars: dict[Syntax, str] = {}
         shown = Layout("") if self.is_text else layout(self._plan)
-        self.instructions = shown.text
+        self.instructions, self._has_rows = shown.text, shown.has_rows
         terms = Terms(
             max_size=style.max_size,
             is_text=self.is_text,
@@ -83,6 +84,10 @@ class Form:
 
     def retry_request(self, error: ReplyError) -> str:
         """What to tell the model after a refusal."""
+        if self._has_rows and not self.style.enforced and not error._to_mend:
+            # Asked for rows again, a model that failed to write them repeats its mistake.
+            keyed = layout(replace(self._plan, keeps_keys=True)).text
+            return f"Error: {error}\nGive the whole answer again, with keys. A list may be [].\n{keyed}"
         return self._reader.retry_request(error)
 
     def grammar(self, syntax: Syntax) -> str:

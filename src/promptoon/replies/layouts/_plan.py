@@ -1,6 +1,8 @@
 """Chooses how a shape is asked for. The layout, grammars, schema and examples all follow the one plan."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count
 from typing import Final, Literal
 
 from promptoon.shapes import (
@@ -14,13 +16,15 @@ from promptoon.shapes import (
     is_primitive,
     leaves,
     sole_branch,
+    walk,
 )
 
 OutputFormat = Literal["auto", "toon", "json"]
 Enforced = Literal["grammar", "schema"] | None
 
 _WIDEST_ROW: Final = 8
-_WRAPPER: Final = "answer"
+_MOST_NULLS: Final = 3
+"""Past this many nullable columns, models lose their place among the nulls."""
 
 
 @dataclass(frozen=True)
@@ -29,23 +33,37 @@ class Plan:
     output_format: OutputFormat
     enforced: Enforced = None
     exact_counts: bool = False
+    keeps_keys: bool = False
 
     @property
     def is_json(self) -> bool:
         return self.output_format != "toon"
 
-    @property
+    @cached_property
     def wrapper(self) -> str:
-        """The key that the answer goes under, since providers' schemas need an object at the root."""
+        """The key that the whole answer goes under, if any."""
+        # Providers' schemas need an object at the root. And a model that opens its reply with a list is
+        # slower to leave it empty or to end it.
+        is_list = self.output_format == "auto" and isinstance(self.root, Items)
         is_needed = self.is_json and self.enforced == "schema" and not isinstance(self.root, Record | Map)
-        return _WRAPPER if is_needed else ""
+        if not (is_list or is_needed):
+            return ""
+        # A key that is also a field's would make the reply look like one of its own records.
+        records = [each for each in walk(self.root) if isinstance(each, Record)]
+        taken = {name.casefold() for each in records for field in each.fields for name in field.spellings}
+        keys = chain(["items"] * isinstance(self.root, Items), ["answer"], map("answer{}".format, count(2)))
+        return next(key for key in keys if key not in taken)
 
     def header(self, container: Shape) -> Columns | None:
         """The columns, if the records of this list are written as JSON arrays."""
-        if self.output_format != "auto" or not isinstance(container, Items) or container.fixed:
+        has_rows = self.output_format == "auto" and not self.keeps_keys
+        if not has_rows or not isinstance(container, Items) or container.fixed:
             return None
         header = _columns(container.item)
-        return header if header and 1 < len([*leaves(header)]) <= _WIDEST_ROW else None
+        cells = [each.shape for each in leaves(header or [])]
+        return (
+            header if 1 < len(cells) <= _WIDEST_ROW and sum(map(is_nullable, cells)) <= _MOST_NULLS else None
+        )
 
 
 def can_be_filled(field: Field) -> bool:

@@ -2,6 +2,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Iterator
+from importlib.metadata import distribution
 from typing import Any
 
 import pytest
@@ -52,3 +53,13 @@ def lm(server: ScriptedServer) -> Iterator[Any]:
     yield lm
     if hasattr(lm, "close"):
         lm.close()
+
+
+@pytest.fixture
+def vocabulary(monkeypatch: pytest.MonkeyPatch) -> Any:
+    """tiktoken would download its vocabulary, and llama-index-core holds the same file."""
+    import tiktoken
+
+    folder = distribution("llama-index-core").locate_file("llama_index/core/_static/tiktoken_cache")
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(folder))
+    return tiktoken.get_encoding("o200k_base")

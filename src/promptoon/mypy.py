@@ -19,7 +19,7 @@ from mypy.maptype import map_instance_to_supertype
 from mypy.options import Options
 from mypy.plugin import ClassDefContext, FunctionContext, MethodContext, Plugin, ReportConfigContext
 
-from promptoon.prompts import PromptError, conversion_problem, name_problems, parse, unused_problem
+from promptoon.prompts import FORMATS, PromptError, conversion_problem, name_problems, parse, unused_problem
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -36,19 +36,28 @@ _BUILDERS: Final = frozenset(
 )
 _PROMPT_TEMPLATE: Final = "promptoon.prompts._template.PromptTemplate"
 _UNTRUSTED: Final = "promptoon.prompts._untrusted.Untrusted"
+_TRIM: Final = "promptoon.prompts.budgets._trim.Trim"
 _PROTOCOLS: Final = "promptoon.prompts._kinds"
 _MODEL: Final = "pydantic.main.BaseModel"
 
 _SCALARS: Final = (
     *("builtins.str", "builtins.int", "builtins.float", "decimal.Decimal", "enum.Enum", "uuid.UUID"),
     *("datetime.date", "datetime.time", "pathlib.PurePath", "promptoon.prompts._prompt.Prompt"),
-    *("numpy.ndarray", "numpy.generic"),
+    *("numpy.ndarray", "numpy.generic", "sqlite3.Row"),
 )
+# Classes move between a library's private modules, so these are known by package and name.
+_TABLES: Final = {
+    "pandas": ("DataFrame", "Series", "Index", "ExtensionArray", "NAType", "NaTType", "Period", "Interval"),
+    "polars": ("DataFrame", "Series"),
+    "pyarrow": ("Table", "RecordBatch", "Array", "ChunkedArray", "Scalar"),
+    "narwhals": ("DataFrame", "Series"),
+    "sqlalchemy": ("Row",),
+}
 _TOON_SCALARS: Final = (
     *("datetime.timedelta", "ipaddress._IPAddressBase"),
     *("pydantic.networks._BaseUrl", "pydantic.networks._BaseMultiHostUrl", "pydantic.networks.NameEmail"),
 )
-_CONTAINERS: Final = (_UNTRUSTED, "typing.Mapping", "typing.AbstractSet", "typing.Sequence")
+_CONTAINERS: Final = (_UNTRUSTED, _TRIM, "typing.Mapping", "typing.AbstractSet", "typing.Sequence")
 _BINARY: Final = ("builtins.bytes", "builtins.bytearray", "builtins.memoryview")
 
 
@@ -125,7 +134,7 @@ def _prompt_problems(ctx: FunctionContext, registered: tuple[str, ...]) -> Itera
             continue
         # `**values` may hold any name that is otherwise missing.
         yield from name_problems(parsed, [*given, *parsed.names] if None in ctx.arg_names[1] else given)
-        as_toon |= {name for name, spec in parsed.placeholders if spec == "toon"}
+        as_toon |= {name for name, spec in parsed.placeholders if spec in FORMATS}
     for name, value in given.items():
         # mypy itself checks these against Promptable, which can't see a record's fields.
         search = _Search(registered, as_toon=name in as_toon, only_fields=True)
@@ -140,7 +149,7 @@ def _t_string_problems(
             value, source, conversion, spec = item
             if conversion:
                 yield conversion_problem(source)
-            search = _Search(registered, as_toon=isinstance(spec, nodes.StrExpr) and spec.value == "toon")
+            search = _Search(registered, as_toon=isinstance(spec, nodes.StrExpr) and spec.value in FORMATS)
             yield from search.expression(value, source, checker)
 
 
@@ -244,7 +253,10 @@ class _Search:
             items = [item.expr if isinstance(item, nodes.StarExpr) else item for item in value.items]
         elif isinstance(value, nodes.DictExpr):
             items = [item for pair in value.items for item in pair if item is not None]
-        elif isinstance(value, nodes.CallExpr) and getattr(value.callee, "fullname", None) == _UNTRUSTED:
+        elif isinstance(value, nodes.CallExpr) and getattr(value.callee, "fullname", None) in (
+            _UNTRUSTED,
+            _TRIM,
+        ):
             items = value.args
         else:
             yield from self.type(_infer(value, checker), path)
@@ -279,6 +291,8 @@ class _Search:
             return []
         info = instance.type
         if info.fallback_to_any or any(map(info.has_base, self._leaves)):
+            return []
+        if any(base.name in _TABLES.get(base.module_name.partition(".")[0], ()) for base in info.mro):
             return []
         if info.get("__prompt__") or info.get("get_secret_value") or info.module_name == _PROTOCOLS:
             return []

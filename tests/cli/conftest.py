@@ -1,10 +1,7 @@
 from collections.abc import Callable
-from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
 
 import pytest
-import tiktoken
 from click.testing import CliRunner, Result
 
 from promptoon.cli import main
@@ -23,11 +20,3 @@ def run() -> Callable[..., Result]:
         return CliRunner().invoke(main, line, stdin, catch_exceptions=False)
 
     return run
-
-
-@pytest.fixture
-def vocabulary(monkeypatch: pytest.MonkeyPatch) -> Any:
-    """tiktoken would download its vocabulary, and llama-index-core holds the same file."""
-    folder = distribution("llama-index-core").locate_file("llama_index/core/_static/tiktoken_cache")
-    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(folder))
-    return tiktoken.get_encoding("o200k_base")

@@ -82,7 +82,7 @@ def test_tool_result_is_the_text_of_the_message(message: object) -> None:
     assert Untrusted.tool_result(message) == Untrusted("a\nb")
 
 
-@pytest.mark.parametrize("message", ["text", {"role": "tool"}, {"content": ["a", {"type": "image"}]}])
+@pytest.mark.parametrize("message", ["text", {"role": "tool"}, {"content": ["a", 7]}])
 def test_tool_result_drops_nothing_silently(message: object) -> None:
     with pytest.raises(PromptError, match="tool message"):
         Untrusted.tool_result(message)

@@ -13,7 +13,7 @@ from pydantic import create_model
 from typing_extensions import TypedDict
 
 from promptoon import toon
-from promptoon.toon._values import normalize
+from promptoon.toon import normalize
 
 
 class Colour(enum.Enum):

@@ -12,7 +12,7 @@ from typing_extensions import NotRequired, TypedDict
 
 from promptoon import Exchange, ReplyError, ReplyFormat, prompt
 from promptoon.replies import Form, Style
-from promptoon.toon._values import normalize
+from promptoon.toon import normalize
 from tests.replies.cases import Order, Person
 from tests.replies.generated import typed_values
 from tests.replies.test_grammar import accepts, syntaxes

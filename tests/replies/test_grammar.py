@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from pydantic import BaseModel, Field
 
 from promptoon import ReplyError, ReplyFormat
-from promptoon.toon._values import normalize
+from promptoon.toon import normalize
 from tests.replies.cases import Contact, Order, Person
 from tests.replies.generated import TYPES, typed_values
 from tests.shapes.test_types import Nested, Open, Partial, Pet, Strict, Tree

@@ -23,6 +23,19 @@ from promptoon.prompts._template import (
 )
 from promptoon.prompts._untrusted import Untrusted
 from promptoon.prompts._values import Loose as Loose
+from promptoon.prompts.budgets import Trim
+from promptoon.prompts.formats import (
+    FORMATS as FORMATS,
+    Format as Format,
+    ResultFormat as ResultFormat,
+    decode_result as decode_result,
+    is_faithful as is_faithful,
+    load_counter as load_counter,
+    repeats as repeats,
+    result_text as result_text,
+    shrink as shrink,
+    write_as as write_as,
+)
 
 # The other names above are for the rest of promptoon, and may change.
 __all__ = [
@@ -30,6 +43,7 @@ __all__ = [
     "PromptError",
     "PromptTemplate",
     "Promptable",
+    "Trim",
     "Untrusted",
     "assistant",
     "prompt",

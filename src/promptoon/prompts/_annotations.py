@@ -24,6 +24,7 @@ from typing_extensions import Format, NotRequired, ReadOnly, Required, get_annot
 from promptoon.prompts._errors import REMEDY, PromptError
 from promptoon.prompts._kinds import declared_fields, is_record, kind_of, kind_of_class
 from promptoon.prompts._untrusted import Untrusted
+from promptoon.prompts.budgets import Trim
 from promptoon.toon import fields_by_key, is_model, read_field
 
 # The step from a container to a part, the part, and its declared type.
@@ -32,7 +33,7 @@ _Part: TypeAlias = tuple[str, Any, Any]
 # Who gets a plain value that fits two members of a union, as text does in `Untrusted[str] | str`.
 Tie: TypeAlias = Literal["plain", "first", "untrusted"]
 
-_BUILT_IN: Final = (list, tuple, dict, set, frozenset, deque)
+_BUILT_IN: Final = (list, tuple, dict, set, frozenset, deque, Trim)
 _EXTRA: Final = "__pydantic_extra__"
 # Classes that only mark a constraint: the field holds a plain str or date.
 _PYDANTIC_MARKERS: Final = frozenset(
@@ -141,7 +142,7 @@ def _classes(
             yield origin, path
             if not hidden and kind_of_class(origin) in ("custom", "secret"):
                 continue
-            if hidden and not (_has_fields(origin) or issubclass(origin, Iterable)):
+            if hidden and not (_has_fields(origin) or issubclass(origin, Iterable | Trim)):
                 continue  # Nothing says what a class like this does with its type arguments.
             if _has_fields(origin):
                 shown = {} if is_typeddict(origin) else {**declared_fields(origin), _EXTRA: False}
@@ -208,6 +209,8 @@ def _parts(value: Any, declared: Any) -> list[_Part] | None:
     """What a container holds, with a mapping's keys and values in turn. None if it isn't of this shape."""
     cls: type = type(value)
     origin, arguments, kind = get_origin(declared) or declared, get_args(declared), kind_of(value)
+    if kind == "trim":
+        return [("", value.value, arguments[0] if origin is Trim and arguments else declared)]
     if _has_fields(origin):
         declared = declared if _key(declared) is declared else origin
     elif declared is Any and is_record(cls):
@@ -263,6 +266,8 @@ def _fits(value: object, option: Any) -> bool:
 
 def _rebuilt(value: Any, parts: list[_Part], items: list[Any]) -> object:
     """A copy of a container, with `items` in the place of its parts."""
+    if isinstance(value, Trim):
+        return value._holding(*items)
     if isinstance(value, Mapping) and not is_record(type(value)):
         return dict(zip(items[::2], items[1::2], strict=True))
     if not is_record(type(value)):

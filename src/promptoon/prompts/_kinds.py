@@ -18,19 +18,34 @@ from promptoon.prompts._errors import PromptError
 from promptoon.prompts._prompt import Prompt
 from promptoon.prompts._sealed import dspy_plugin
 from promptoon.prompts._untrusted import Untrusted
-from promptoon.toon import is_model, read_field
+from promptoon.prompts.budgets import Trim
+from promptoon.toon import is_model, read_field, table_kind
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 Kind: TypeAlias = Literal[
-    "untrusted", "prompt", "custom", "scalar", "secret", "record", "mapping", "set", "list", "numpy", "other"
+    "untrusted",
+    "trim",
+    "prompt",
+    "custom",
+    "scalar",
+    "secret",
+    "record",
+    "mapping",
+    "set",
+    "list",
+    "table",
+    "row",
+    "cell",
+    "numpy",
+    "other",
 ]
 
 _SCALARS: Final = (NoneType, Enum, str, int, float, Decimal, date, time, UUID, PurePath)
 BINARY: Final = (bytes, bytearray, memoryview)
 MASK: Final = "**********"
-_FIXED: Final = (object, NoneType, bool, int, float, Decimal, str, list, dict, Untrusted, Prompt)
+_FIXED: Final = (object, NoneType, bool, int, float, Decimal, str, list, dict, Untrusted, Prompt, Trim)
 _renderers: Final[dict[type, Callable[[Any], object]]] = {}
 
 
@@ -70,18 +85,49 @@ class _NumPy(Protocol):
     def __array_interface__(self) -> object: ...
 
 
+class _Array(Protocol):
+    """A pandas or Polars table, an Arrow array, and the like."""
+
+    def __array__(self) -> object: ...
+
+
+class _Stream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+class _ArrowScalar(Protocol):
+    def as_py(self) -> object: ...
+
+
+class _Missing(Protocol):
+    """`pd.NA`."""
+
+    def __array_ufunc__(self, ufunc: Any, method: Any, /, *inputs: Any, **options: Any) -> object: ...
+
+
+class _Time(Protocol):
+    """`pd.NaT`."""
+
+    def to_datetime64(self) -> object: ...
+
+
 class _Custom(Protocol):
     def __prompt__(self) -> "Promptable": ...
 
 
 if TYPE_CHECKING:
+    import sqlite3
+
     _Scalar: TypeAlias = str | int | float | Decimal | date | time | UUID | PurePath | Enum | None
     _Opaque: TypeAlias = Prompt | _TypedDict | _Dataclass | _Model | _Secret | _NumPy | _Custom
+    _Table: TypeAlias = _Array | _Stream | _ArrowScalar | _Missing | _Time | sqlite3.Row
 
     Promptable: TypeAlias = (
         _Scalar
         | _Opaque
+        | _Table
         | Untrusted["Promptable"]
+        | Trim["Promptable"]
         | tuple["Promptable", ...]
         | Set["Promptable"]
         | _Sequence["Promptable"]
@@ -123,8 +169,12 @@ def kind_of_class(cls: type) -> Kind:
         return "untrusted"
     if cls is Prompt:
         return "prompt"
+    if cls is Trim:
+        return "trim"
     if renderer_of(cls):
         return "custom"
+    if tabular := table_kind(cls):
+        return tabular
     if issubclass(cls, _SCALARS):
         return "scalar"
     if callable(getattr(cls, "get_secret_value", None)):
@@ -154,9 +204,9 @@ def renderer_of(cls: type) -> Any:
 
 
 def is_record(cls: type) -> bool:
-    return (
-        dataclasses.is_dataclass(cls) or is_model(cls) or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
-    )
+    # A SQLAlchemy row is a tuple whose names belong to the instance.
+    is_named = issubclass(cls, tuple) and isinstance(getattr(cls, "_fields", None), tuple | list)
+    return is_named or dataclasses.is_dataclass(cls) or is_model(cls)
 
 
 def declared_fields(cls: Any) -> dict[str, bool]:

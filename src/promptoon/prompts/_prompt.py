@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import textwrap
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Final, Literal, NamedTuple, TypeAlias, TypedDict, final
 
 from promptoon.prompts._errors import PromptError, cannot_render
-from promptoon.prompts._fences import NOTICE, Fenced, Fences, Piece, merge, redact
+from promptoon.prompts._fences import NOTICE, Fenced, Fences, Piece, flatten, merge, redact
 from promptoon.prompts._sealed import Sealed, serialization
 from promptoon.prompts._untrusted import Untrusted, load, save
+from promptoon.prompts.budgets import Drafted, Kept, Slot, Trim, search
+from promptoon.prompts.formats import load_counter
 
 Role: TypeAlias = Literal["system", "user", "assistant"]
 
@@ -31,6 +33,12 @@ class Part(NamedTuple):
     role: Role
     strings: tuple[str, ...]
     values: tuple[tuple[Piece, ...], ...]
+    placeholders: tuple[tuple[str, str], ...] = ()
+    """The name and the format of each value."""
+    turn: tuple[Slot, int] | None = None
+    """The conversation under a Trim that it belongs to, and its turn there."""
+    note: str | None = None
+    """What stands in its place, if it is left out."""
 
 
 @final
@@ -107,6 +115,62 @@ class Prompt(Sealed):
                 raise PromptError(f"Message {number} ({message['role']}) is blank.")
         return messages
 
+    def tokens(self, *, count: Callable[[str], int] | None = None) -> int:
+        """The size of `.text`. By default `count` is tiktoken's, with the vocabulary `o200k_base`."""
+        size = (count or load_counter())(self.text)
+        if not hasattr(size, "__float__"):
+            raise TypeError(f"count must return a number, found {type(size).__name__}: take its len()")
+        return size
+
+    def fit(self, limit: int, *, count: Callable[[str], int] | None = None) -> Prompt:
+        """This prompt within `limit` tokens, with its `Trim` values shortened as far as that takes.
+
+        Raises:
+            PromptError: It is too long even without them.
+        """
+        count = count or load_counter()
+        if (whole := self.tokens(count=count)) <= limit:
+            return self
+        kept, size = search(self._slots(), lambda kept: self._cut(kept).tokens(count=count), whole, limit)
+        fitted = self._cut(kept) if kept else self
+        if size > limit:
+            state = "even with every Trim emptied" if kept else "and holds no Trim that could be shortened"
+            excess = f"The prompt is {size - limit:,} over its limit of {limit:,} tokens"
+            raise PromptError(f"{excess}, {state}.{fitted._largest(count)}")
+        return fitted
+
+    def _largest(self, count: Callable[[str], int]) -> str:
+        texts = []
+        for part in self._parts:
+            if part.note is None:
+                texts.append((f"the {part.role} template's own text", "".join(part.strings)))
+                names = [f"{{{name}}}" for name, _ in part.placeholders] or ["a value"] * len(part.values)
+                texts += zip(names, map(flatten, part.values), strict=True)
+        longest = sorted(texts, key=lambda each: -len(each[1]))[:3]
+        sizes = sorted(((count(text), name) for name, text in longest if text), reverse=True)
+        return f" Largest: {', '.join(f'{name} ({size:,})' for size, name in sizes)}." if sizes else ""
+
+    def _slots(self) -> Iterator[Slot]:
+        for part in self._parts:
+            if part.turn:
+                yield part.turn[0]
+            for value in part.values:
+                if isinstance(value, Drafted):
+                    yield from value.draft.slots()
+
+    def _cut(self, kept: Kept) -> Prompt:
+        """The prompt with these slots shortened, and all others whole."""
+        parts: list[Part] = []
+        for part in self._parts:
+            note = None
+            if part.turn and (slot := part.turn[0]) in kept and part.turn[1] in slot.left_out(kept[slot]):
+                is_first = part.turn[1] == slot.left_out(kept[slot]).start
+                is_noted = not is_first or (parts and parts[-1].turn == part.turn)
+                note = "" if is_noted else slot.note(kept[slot])
+            values = [each.draft.write(kept) if isinstance(each, Drafted) else each for each in part.values]
+            parts.append(part._replace(values=tuple(values), note=note))
+        return Prompt(*parts)
+
     def strip_margin(self, margin: str = "|") -> Prompt:
         """Remove leading blanks and `margin` from each template line that has one. Values are untouched."""
         if not margin:
@@ -123,14 +187,18 @@ class Prompt(Sealed):
         parts = []
         for part in self._parts:
             used = set(reserved).union(*part.strings)
-            hole = next(chr(code) for code in count(0xE000) if chr(code) not in used)
+            hole = next(chr(code) for code in itertools.count(0xE000) if chr(code) not in used)
             parts.append(part._replace(strings=tuple(edit(hole.join(part.strings)).split(hole))))
         return Prompt(*parts)
 
     def _turns(self) -> list[tuple[Role, list[Piece]]]:
         """The role and the pieces of each message, before any fence is written."""
         turns: list[tuple[Role, list[Piece]]] = []
-        for role, strings, values in self._parts:
+        for role, strings, values, _, _, note in self._parts:
+            if note == "":
+                continue
+            if note:
+                role, strings, values = "user", (note,), ()
             if turns and turns[-1][0] == role:
                 pieces = turns[-1][1]
                 pieces.append("\n\n")
@@ -154,9 +222,12 @@ class Prompt(Sealed):
     def _content(self) -> tuple[tuple[Role, tuple[Piece, ...]], ...]:
         return tuple((role, tuple(merge(pieces))) for role, pieces in self._turns())
 
-    def __add__(self, other: Prompt) -> Prompt:
+    def __radd__(self, other: Trim[Prompt]) -> Prompt:
+        return _by_turns(other) + self if isinstance(other, Trim) else NotImplemented
+
+    def __add__(self, other: Prompt | Trim[Prompt]) -> Prompt:
         if not isinstance(other, Prompt):
-            return NotImplemented
+            return self + _by_turns(other) if isinstance(other, Trim) else NotImplemented
         if not (self._tree and other._tree):
             return self if self._tree else other
         joined = Prompt()
@@ -202,6 +273,26 @@ class Prompt(Sealed):
 
 
 Prompt.empty = Prompt()
+
+
+def _by_turns(trim: Trim[Prompt]) -> Prompt:
+    """A conversation whose turns may be left out. A turn is a user's message with the answers to it."""
+    if not isinstance(trim.value, Prompt):
+        raise TypeError(f"only a Trim of a Prompt can be added to one: pass {trim!r} to prompt() as a value")
+    parts = trim.value._parts
+    if any(part.turn for part in parts):
+        raise PromptError("This conversation holds another that is under a Trim. Add them side by side.")
+    is_dialogue = any(part.role == "assistant" for part in parts)
+    turns: dict[int, int] = {}
+    turn, before = -1, "assistant"
+    for index, part in enumerate(parts):
+        if part.role != "system":
+            turn += turn < 0 or not is_dialogue or (before, part.role) == ("assistant", "user")
+            turns[index], before = turn, part.role
+    slot = Slot.of(trim, range(turn + 1), "turns" if is_dialogue else "parts", list)
+    return Prompt(
+        *(part._replace(turn=(slot, turns[at])) if at in turns else part for at, part in enumerate(parts))
+    )
 
 
 def write_messages(prompt: Prompt, fences: Fences) -> list[Message]:

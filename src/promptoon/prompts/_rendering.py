@@ -1,12 +1,12 @@
 """The formats that values are written in. All are deterministic, and only `Loose` allows `str()`."""
 
-import json
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum, Flag
+from functools import partial
 from pathlib import PurePath
 from typing import Any, Final
 from uuid import UUID
@@ -16,7 +16,8 @@ from promptoon.prompts._errors import PromptError
 from promptoon.prompts._fences import Fenced, Fences, Piece, flatten
 from promptoon.prompts._kinds import BINARY, Kind, kind_of, shown_fields
 from promptoon.prompts._values import Loose, Walk, Word
-from promptoon.toon import write
+from promptoon.prompts.budgets import Inset, Slot, Trim
+from promptoon.prompts.formats import Format
 
 _ESCAPES: Final = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r"} | {
     line_break: f"\\u{ord(line_break):04x}" for line_break in "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
@@ -25,34 +26,35 @@ _NEEDS_ESCAPE: Final = re.compile(f"[{re.escape(''.join(_ESCAPES))}]")
 _PLAIN_NAME: Final = re.compile(r"[\w./\\~@+-]+")
 _FORMATTABLE: Final = (int, float, Decimal, date, time)
 _ADDRESS: Final = re.compile(r" at 0x[0-9a-fA-F]+")
-_json_scalar: Final = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def render_text(value: object, name: str, spec: str = "") -> list[Piece]:
+def render_text(value: object, name: str, spec: str = "") -> tuple[Piece, ...]:
     """`value` as it stands in a placeholder. `name` starts the path in errors."""
     if not spec and kind_of(value) == "scalar":
-        return [_scalar(value, nested=False)]
+        return (_scalar(value, nested=False),)
     return _Text(name, spec).render(value)
 
 
-def render_data(value: object, name: str, *, as_json: bool = False, keep_nan: bool = False) -> list[Piece]:
-    """`value` as TOON or compact JSON. With `keep_nan`, NaN and the infinities are words and not null."""
-    return (_Json if as_json else _Toon)(name, keep_nan).render(value)
+def render_data(
+    value: object, name: str, format: Format = "toon", *, keep_nan: bool = False, is_field: bool = False
+) -> tuple[Piece, ...]:
+    """`value` in a format for data. With `keep_nan`, NaN and the infinities are words and not null."""
+    return _Data(name, format, keep_nan).render(value, is_field)
 
 
 def write_data(value: object, fences: Fences, *, as_json: bool = False) -> str:
     """`value` as TOON or compact JSON, fenced through `fences` in reading order, with no notice."""
-    return fences.write(render_data(value, "", as_json=as_json))
+    return fences.write(render_data(value, "", "json" if as_json else "toon"))
 
 
-class _Toon(Walk):
-    def __init__(self, name: str, keep_nan: bool) -> None:
-        super().__init__(name)
+class _Data(Walk):
+    def __init__(self, name: str, format: Format, keep_nan: bool) -> None:
+        super().__init__(name, format)
         self.keep_nan = keep_nan
         self.is_loose = False
 
     def value(self, value: Any, level: int) -> object:
-        if type(value) is Loose:
+        if isinstance(value, Loose):
             inner = self.branch()
             inner.is_loose = True
             return inner.value(value.value, level)
@@ -81,39 +83,57 @@ class _Toon(Walk):
                 return data.decode()
         return f"({len(data)} bytes of binary data)"
 
-    def write(self, data: Any) -> str:
-        return write(data)
+
+class _Listed(Word):
+    """The text of a collection, which remembers its members for a budget to cut by."""
+
+    parts: tuple[str, list[str], str]
 
 
-class _Json(_Toon):
-    def write(self, data: Any) -> str:
-        """Unlike `json.dumps`, this keeps a Decimal's digits and leaves tokens unquoted."""
-        if isinstance(data, dict):
-            return (
-                "{" + ",".join([f"{self.write(key)}:{self.write(item)}" for key, item in data.items()]) + "}"
-            )
-        if isinstance(data, list):
-            return "[" + ",".join([self.write(item) for item in data]) + "]"
-        return str(data) if isinstance(data, Decimal) or data in self.fenced else _json_scalar(data)
+def _enclosed(opening: str, closing: str, texts: list[str]) -> str:
+    return f"{opening}{', '.join(texts)}{closing}"
+
+
+def _listed(opening: str, texts: list[str], closing: str) -> _Listed:
+    listed = _Listed(_enclosed(opening, closing, texts))
+    listed.parts = opening, texts, closing
+    return listed
 
 
 class _Text(Walk):
     """The default format. Each value becomes its text as the walk leaves it."""
 
     def __init__(self, name: str, spec: str) -> None:
-        super().__init__(name)
+        super().__init__(name, None)
         self.spec = spec
-
-    def write(self, data: Any) -> str:
-        return str.__str__(data)
+        self.is_nested = False
 
     def value(self, value: Any, level: int) -> Any:
-        if type(value) is Word:
+        if type(value) is Word or type(value) is _Listed:
             return value
         kind = kind_of(value)
-        if self.spec and kind not in ("untrusted", "custom", "numpy", "other"):
+        if self.spec and kind not in ("untrusted", "trim", "custom", "cell", "numpy", "other"):
             return self.formatted(value)
-        return _scalar(value, nested=level > 1) if kind == "scalar" else super().value(value, level)
+        if kind == "scalar":
+            return _scalar(value, nested=level > 1)
+        self.is_nested = level > 1
+        return self.embed(value, "toon") if _is_table(value, kind) else super().value(value, level)
+
+    def inset(self, prompt: Any) -> Word:
+        return self.hole(Inset(prompt, bool(self.escapes), _quoted if self.is_nested else str))
+
+    def slot(self, trim: Trim[Any], path: str) -> object:
+        value, kind, finish = trim.value, kind_of(trim.value), _quoted if self.is_nested else str
+        if _is_table(value, kind):
+            return self.embed(trim._holding(value), "toon")  # A copy, as the walk is already inside this one.
+        text = self.value(value, 1)
+        if type(text) is _Listed:
+            opening, texts, closing = text.parts
+            noun = "items" if opening == "[" else "entries"
+            return self.hole(Slot.of(trim, texts, noun, partial(_enclosed, opening, closing), path))
+        if kind == "prompt" or (isinstance(value, str) and not isinstance(value, Enum)):
+            return self.hole(Slot.of_text(trim, text, path, finish))
+        return Word(text)
 
     def simplify(self, value: Any) -> object:
         simpler = super().simplify(value)
@@ -129,26 +149,24 @@ class _Text(Walk):
             if computed := computed_types(cls):
                 fields = [(field, distrust(item, computed.get(field), "first")) for field, item in fields]
             texts = self.children((f".{field}", item) for field, item in fields)
-            listed = ", ".join(
-                [f"{_name(field)}: {text}" for (field, _), text in zip(fields, texts, strict=True)]
-            )
-            return Word(f"{name}({listed})" if fields else name)
+            entries = [f"{_name(field)}: {text}" for (field, _), text in zip(fields, texts, strict=True)]
+            return _listed(f"{name}(", entries, ")") if fields else Word(name)
         if kind == "set":
-            return Word(f"[{', '.join(sorted(self.children(enumerate(value)), key=self.order))}]")
+            return _listed("[", sorted(self.children(enumerate(value)), key=self.order), "]")
         if kind == "mapping":
-            return Word(self.mapping(value.items(), 1))
-        simpler = super().open(value, kind) if kind == "numpy" else self.replace(value)
+            return self.mapping(value.items(), 1)
+        simpler = super().open(value, kind) if kind in ("cell", "numpy") else self.replace(value)
         # The codec gives a NumPy float as a Decimal with its shortest digits.
         return float(simpler) if isinstance(simpler, Decimal) else simpler
 
     def sequence(self, items: list[Any], level: int) -> Any:
-        return f"[{', '.join(self.children(enumerate(items)))}]"
+        return _listed("[", self.children(enumerate(items)), "]")
 
     def mapping(self, items: Collection[tuple[Any, Any]], level: int) -> Any:
         keys = self.children((".keys()", key) for key, _ in items)
         values = self.children((f"[{key}]", item) for key, (_, item) in zip(keys, items, strict=True))
         entries = sorted(zip(keys, values, strict=True), key=lambda entry: [*map(self.order, entry)])
-        return "{" + ", ".join(map(": ".join, entries)) + "}"
+        return _listed("{", list(map(": ".join, entries)), "}")
 
     def children(self, parts: Iterable[tuple[str | int, object]]) -> list[str]:
         texts = []
@@ -172,7 +190,9 @@ class _Text(Walk):
         base: Any = next((cls for cls in _FORMATTABLE if isinstance(value, cls)), None)
         if base is None or isinstance(value, bool | Enum):
             raise self.refusal(
-                value, f"the format {spec!r} isn't 'toon', and only numbers and dates take others"
+                value,
+                f"the format {spec!r} isn't 'toon', 'json', 'csv' or 'auto', "
+                "and only numbers and dates take others",
             )
         if base in (date, time) and "%" not in spec:
             raise self.refusal(value, f"{spec!r} isn't a date format, such as '%d %B %Y'")
@@ -180,6 +200,15 @@ class _Text(Walk):
             return str(base.__format__(value, spec))
         except (ValueError, OverflowError) as error:
             raise self.refusal(value, f"it doesn't take the format {spec!r} ({error})") from error
+
+
+def _is_table(value: Any, kind: Kind) -> bool:
+    """Whether the value has columns, which the default format too writes as TOON."""
+    if kind == "numpy":
+        return bool(value.dtype.names and value.ndim)
+    if kind == "list":
+        return len(value) > 0 and all(kind_of(each) == "row" for each in value)
+    return kind in ("table", "row")
 
 
 def _writable(plain: Any, inside: bool = True) -> Any:
@@ -200,7 +229,7 @@ def _scalar(value: object, nested: bool) -> str:
     if isinstance(value, Enum):
         return _member_name(value)
     if isinstance(value, str):
-        return f'"{_escaped(value)}"' if nested else str.__str__(value)
+        return _quoted(value) if nested else str.__str__(value)
     if value is None:
         return "(none)"
     if isinstance(value, bool):
@@ -229,8 +258,8 @@ def _member_name(member: Enum) -> str:
 
 def _name(text: str) -> str:
     """A path or a field name, quoted only if it could be read as part of the structure."""
-    return text if _PLAIN_NAME.fullmatch(text) else f'"{_escaped(text)}"'
+    return text if _PLAIN_NAME.fullmatch(text) else _quoted(text)
 
 
-def _escaped(text: str) -> str:
-    return _NEEDS_ESCAPE.sub(lambda match: _ESCAPES[match[0]], str.__str__(text))
+def _quoted(text: str) -> str:
+    return '"' + _NEEDS_ESCAPE.sub(lambda match: _ESCAPES[match[0]], str.__str__(text)) + '"'

@@ -29,6 +29,7 @@ from promptoon.prompts._kinds import Promptable, is_record
 from promptoon.prompts._prompt import Part, Prompt, Role
 from promptoon.prompts._rendering import render_data, render_text
 from promptoon.prompts._untrusted import Untrusted
+from promptoon.prompts.formats import FORMATS
 
 if sys.version_info >= (3, 14):
     from string.templatelib import Template
@@ -52,8 +53,9 @@ _DOUBLE: Final = "For literal braces, as in JSON, double them: {{ and }}."
 def prompt(text: Text, /, **values: Promptable) -> Prompt:
     """A user message, from literal text with `{name}` placeholders or, on Python 3.14, a t-string.
 
-    A placeholder may carry a format: `{rows:toon}`, `{price:.2f}` or `{day:%d %B}`. Write literal
-    braces as `{{` and `}}`. Values are rendered at once, and never read as templates.
+    A placeholder may carry a format: `toon`, `json`, `csv` or the cheapest of them, `{rows:auto}`; or one
+    of Python's, `{price:.2f}` or `{day:%d %B}`. Write literal braces as `{{` and `}}`. Values are rendered
+    at once, and never read as templates.
 
     >>> prompt("Refund {amount:.2f} for {items}.", amount=12.5, items=["tea", "jam"]).text
     'Refund 12.50 for ["tea", "jam"].'
@@ -77,7 +79,7 @@ def _build(role: Role, text: object, values: dict[str, Any]) -> Prompt:
         if parsed.names != values.keys():
             raise PromptError(" ".join(name_problems(parsed, values)))
         rendered = [_render(values[name], name, spec) for name, spec in parsed.placeholders]
-        return Prompt(Part(role, parsed.strings, tuple(rendered)))
+        return Prompt(Part(role, parsed.strings, tuple(rendered), parsed.placeholders))
     if sys.version_info >= (3, 14) and isinstance(text, Template):
         if values:
             raise PromptError(unused_problem(values))
@@ -85,7 +87,8 @@ def _build(role: Role, text: object, values: dict[str, Any]) -> Prompt:
             if hole.conversion:
                 raise PromptError(conversion_problem(hole.expression))
         rendered = [_render(hole.value, hole.expression, hole.format_spec) for hole in text.interpolations]
-        return Prompt(Part(role, text.strings, tuple(rendered)))
+        holes = tuple((hole.expression, hole.format_spec) for hole in text.interpolations)
+        return Prompt(Part(role, text.strings, tuple(rendered), holes))
     raise PromptError(
         f"Expected literal text or a t-string as the template, found {type(text).__name__}. "
         'Pass it as a value: prompt("{text}", text=...).'
@@ -97,7 +100,7 @@ def _render(value: object, name: str, spec: str) -> tuple[Piece, ...]:
         return (value,)
     if type(value) is Untrusted and type(value.value) is str and not spec:
         return (Fenced(value.value, value._escape),)
-    return tuple(render_data(value, name) if spec == "toon" else render_text(value, name, spec))
+    return render_data(value, name, spec) if spec in FORMATS else render_text(value, name, spec)
 
 
 class Parsed(NamedTuple):

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Final, Generic, TypeVar, final, get_args
 
-from promptoon.prompts._errors import PromptError
 from promptoon.prompts._escape import Escape, unescape
 from promptoon.prompts._fences import Fences
 from promptoon.prompts._sealed import Sealed, dspy_plugin, serialization
+from promptoon.prompts.formats import Encoded, ResultFormat, result_text
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -61,17 +61,24 @@ class Untrusted(Sealed, Generic[T_co]):
         return Untrusted(text)
 
     @staticmethod
-    def tool_result(message: object) -> Untrusted[str]:
-        """The text of a tool message: a mapping or an object whose `content` is text or text parts."""
-        content = _member(message, "content")
-        parts = content if isinstance(content, list | tuple) else [content]
-        texts = [part if isinstance(part, str) else _member(part, "text") for part in parts]
-        if not all(isinstance(text, str) for text in texts):
-            raise PromptError(
-                "Expected a tool message whose 'content' is text or a list of text parts, "
-                f"found a {type(message).__name__} without one."
-            )
-        return Untrusted("\n".join(texts))
+    def tool_result(message: object, *, format: ResultFormat = "text") -> Untrusted[str]:
+        """The text of a tool message or an MCP result: a mapping or an object with `content`.
+
+        Structured content, an error flag and the names of parts that aren't text are shown too.
+
+        Args:
+            format: What to rewrite JSON in the text as: "auto" for the cheapest form, "toon", "json" or
+                "csv". "text" leaves it as it is.
+
+        >>> result = {"content": '[{"id": 1, "price": 9.50}, {"id": 2, "price": 12}]'}
+        >>> print(Untrusted.tool_result(result, format="auto").value)
+        id,price
+        1,9.50
+        2,12
+        """
+        if format not in get_args(ResultFormat):
+            raise ValueError(f"format must be 'text', 'auto', 'toon', 'json' or 'csv', not {format!r}")
+        return Untrusted(result_text(message, format))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Untrusted):
@@ -82,7 +89,7 @@ class Untrusted(Sealed, Generic[T_co]):
         return hash((Untrusted, self._value))
 
     def _redacted(self) -> str:
-        return f"Untrusted(<{type(self._value).__name__}>)"
+        return f"Untrusted(<{'str' if type(self._value) is Encoded else type(self._value).__name__}>)"
 
     def __str__(self) -> str:
         plugin = dspy_plugin()
@@ -150,7 +157,3 @@ def load(saved: object) -> Untrusted[Any] | None:
         return Untrusted(data, escape=escape) if save(data, escape) == saved else None
     except (ValueError, RecursionError):
         return None
-
-
-def _member(source: object, name: str) -> Any:
-    return source.get(name) if isinstance(source, Mapping) else getattr(source, name, None)

@@ -6,9 +6,8 @@ A token stands in the place of each fence while a value is written, and the text
 import copy
 import hashlib
 import os
-import re
 from dataclasses import dataclass, is_dataclass
-from typing import Any, Final
+from typing import Any
 
 from typing_extensions import Self
 
@@ -18,6 +17,8 @@ from promptoon.prompts._escape import Escape
 from promptoon.prompts._fences import Fenced, Piece
 from promptoon.prompts._kinds import MASK, Kind, is_record, kind_of, renderer_of, shown_fields
 from promptoon.prompts._untrusted import Untrusted
+from promptoon.prompts.budgets import TOKEN, Block, Draft, Hole, Inset, Slot, Trim, write_block
+from promptoon.prompts.formats import Encoded, Format
 from promptoon.toon import (
     SEQUENCES,
     Normalizer,
@@ -26,8 +27,6 @@ from promptoon.toon import (
     is_model,
     serialize,
 )
-
-_TOKEN: Final = re.compile(r"(untrusted_[0-9a-f]{64})")
 
 
 class Word(str):
@@ -42,22 +41,25 @@ class Loose:
 
 
 class Walk(Normalizer):
-    """Takes a value to plain data. A format says how that is written, and may say how each kind is opened."""
+    """Takes a value to plain data and writes it in a format. A subclass may say how each kind is opened."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, format: Format | None) -> None:
         super().__init__()
         self.name = name
-        # Inside a fence, how each Untrusted that it covers asks to be escaped.
+        self.format = format
+        # Inside a fence, how each Untrusted that it covers asks to be escaped, and the path to the fence.
         self.escapes: set[Escape] = set()
+        self.outside = ""
         self.fenced: dict[str, Fenced] = {}
+        self.holes: dict[str, Hole] = {}
         self.nonce = os.urandom(16).hex()
 
-    def write(self, data: Any) -> str:
-        raise NotImplementedError
-
-    def render(self, value: object) -> list[Piece]:
+    def render(self, value: object, is_field: bool = False) -> tuple[Piece, ...]:
         try:
-            return self.split(self.write(self.value(value, 1)))
+            root = Block(self.value(value, 1), self.format, is_field=is_field)
+            if self.holes:
+                return Draft(root, self.holes, self.fenced, self.nonce).write({})
+            return tuple(self.split(write_block(root, root.data, self.fenced)))
         except PromptError:
             raise
         except RecursionError:
@@ -69,7 +71,7 @@ class Walk(Normalizer):
             raise cannot_render(value, self.name, f"{reason}.") from error
 
     def split(self, text: str) -> list[Piece]:
-        return [self.fenced.get(chunk, chunk) for chunk in _TOKEN.split(text)] if self.fenced else [text]
+        return [self.fenced.get(chunk, chunk) for chunk in TOKEN.split(text)] if self.fenced else [text]
 
     def simplify(self, value: Any) -> object:
         kind = kind_of(value)
@@ -77,10 +79,13 @@ class Walk(Normalizer):
             self.escapes.add(value._escape)
             return value.value
         if kind == "untrusted":
-            return Word(self.token(self.fence(value)))
+            return Word(self.fence(value))
+        if kind == "trim":
+            return self.trimmed(value)
         if kind == "prompt":
             pieces = value._pieces(self.location())
-            return "".join([piece if isinstance(piece, str) else self.token(piece) for piece in pieces])
+            text = "".join([piece if isinstance(piece, str) else self.token(piece) for piece in pieces])
+            return self.inset(value) if any(value._slots()) else text
         if kind == "record" or (kind == "custom" and is_record(type(value))):
             value = as_declared(value)
         if kind == "custom":
@@ -101,16 +106,57 @@ class Walk(Normalizer):
         inner.seen = {}
         return inner
 
-    def fence(self, untrusted: Untrusted[Any]) -> Fenced:
-        """A string stands in a fence as it is, and anything else in the walk's format."""
+    def fence(self, untrusted: Untrusted[Any]) -> str:
         inner = self.branch()
-        inner.escapes = {untrusted._escape}
-        data = inner.value(untrusted.value, 1)
-        return Fenced(data if isinstance(data, str) else inner.write(data), _strictest(inner.escapes))
+        inner.escapes, inner.outside = {untrusted._escape}, self.where()
+        if self.format == "csv" and self.path:
+            inner.format = "json"  # This is a cell, or one row.
+        return inner.block(untrusted.value, is_fenced=True)
 
-    def token(self, fenced: Fenced) -> str:
+    def embed(self, value: object, format: Format) -> Word:
+        """The text of a part that has a format of its own."""
+        inner = Walk(self.name, format)
+        vars(inner).update(vars(self.branch()), format=format)
+        return Word(inner.block(value, is_fenced=False))
+
+    def block(self, value: object, is_fenced: bool) -> str:
+        """The value written on its own, or the token that stands for that."""
+        data = self.value(value, 1)
+        block = Block(data, self.format, _strictest(self.escapes) if is_fenced else None)
+        text = data if isinstance(data, str) and data in self.holes else write_block(block, data, self.fenced)
+        if self.holes and any(token in self.holes for token in TOKEN.findall(text)):
+            return self.hole(block)
+        return self.token(Fenced(text, block.escape), is_own=True) if block.escape else text
+
+    def hole(self, hole: Hole) -> Word:
+        token = Word(f"untrusted_{len(self.holes):032x}{self.nonce}")
+        self.holes[token] = hole
+        return token
+
+    def inset(self, prompt: Any) -> Word:
+        return self.hole(Inset(prompt, bool(self.escapes)))
+
+    def trimmed(self, trim: Trim[Any]) -> object:
+        value, kind = trim.value, kind_of(trim.value)
+        if kind == "untrusted":  # The cut is made inside the fence.
+            return Untrusted(trim._holding(value.value), escape=value._escape)
+        if kind in ("custom", "trim"):
+            return trim._holding(value.value if kind == "trim" else self.simplify(value))
+        if type(value) is Encoded:
+            return self.embed(_round_its_rows(trim, value.data), value.written_as)
+        # Keys inside a fence are untrusted, and the note that names this path stands outside it.
+        path = (self.outside if self.escapes else self.where()).removeprefix("$").removeprefix(".")
+        return self.slot(trim, path)
+
+    def slot(self, trim: Trim[Any], path: str) -> object:
+        data = self.value(trim.value, 1)
+        if isinstance(data, list | dict):
+            return self.hole(Slot.of_data(trim, data, path))
+        return self.hole(Slot.of_text(trim, data, path)) if isinstance(data, str) else data
+
+    def token(self, fenced: Fenced, is_own: bool = False) -> str:
         """A word that TOON never quotes. The digest orders sets, and the nonce keeps text from forging it."""
-        if self.escapes:
+        if self.escapes and not is_own:
             self.escapes.add(fenced.escape)
             return fenced.text
         text, salt = (
@@ -135,10 +181,19 @@ class Walk(Normalizer):
         return super().where()
 
     def where(self) -> str:
-        return _TOKEN.sub("<untrusted>", self.steps())
+        return TOKEN.sub("<untrusted>", self.steps())
 
     def location(self) -> str:
         return self.name + self.where().removeprefix("$")
+
+
+def _round_its_rows(trim: Trim[Any], data: Any) -> object:
+    """A tool's rows often come in an envelope, such as `{"total": 500, "items": [...]}`."""
+    lists = [key for key, item in data.items() if isinstance(item, list)] if isinstance(data, dict) else []
+    if not lists:
+        return trim._holding(data)
+    longest = max(lists, key=lambda key: len(data[key]))
+    return data | {longest: trim._holding(data[longest])}
 
 
 def _strictest(escapes: set[Escape]) -> Escape:
@@ -154,7 +209,7 @@ class _Restorer(Restorer):
         self._surveyed: dict[int, _Survey] = {}
 
     def keeps(self, original: object) -> bool:
-        return kind_of(original) in ("untrusted", "prompt", "custom", "secret")
+        return kind_of(original) in ("untrusted", "trim", "prompt", "custom", "secret", "row")
 
     def value(self, original: Any, dumped: Any) -> object:
         is_named = isinstance(original, tuple) and is_record(type(original))

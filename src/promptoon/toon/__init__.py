@@ -5,14 +5,7 @@ from ._compat import decode, encode
 from ._encoder import Writer as Writer, write as write
 from ._errors import ToonDecodeError, excerpt as excerpt
 from ._limits import MAX_DEPTH as MAX_DEPTH, MAX_SIZE as MAX_SIZE
-from ._models import (
-    SEQUENCES as SEQUENCES,
-    Restorer as Restorer,
-    fields_by_key as fields_by_key,
-    is_model as is_model,
-    read_field as read_field,
-    serialize as serialize,
-)
+from ._scalars import FORMATTERS as FORMATTERS, Numeral as Numeral
 from ._syntax import (
     HEADER_MARKS as HEADER_MARKS,
     LITERALS as LITERALS,
@@ -29,7 +22,18 @@ from ._syntax import (
     split_cells as split_cells,
     unescape_loosely as unescape_loosely,
 )
-from ._values import Normalizer as Normalizer, normalize as normalize
+from .objects import (
+    SEQUENCES as SEQUENCES,
+    Normalizer as Normalizer,
+    Restorer as Restorer,
+    distinct as distinct,
+    fields_by_key as fields_by_key,
+    is_model as is_model,
+    normalize as normalize,
+    read_field as read_field,
+    serialize as serialize,
+    table_kind as table_kind,
+)
 
 # The other names above are for the rest of promptoon, and may change.
 __all__ = ["ToonDecodeError", "decode", "dump", "dumps", "encode", "load", "loads"]

@@ -8,7 +8,7 @@ from ._encoder import NotPlainError, write
 from ._limits import MAX_DEPTH, MAX_SIZE, DepthError, check_options
 from ._scalars import ParseFloat
 from ._syntax import DELIMITERS
-from ._values import Normalizer
+from .objects import Normalizer
 
 # Most data is plain already and is written in one pass. That pass gives up at this depth, and leaves what
 # may be a cycle to the walk, which can tell.

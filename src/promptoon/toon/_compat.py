@@ -7,7 +7,7 @@ from typing import Any
 from ._api import to_text
 from ._decoder import Reader
 from ._limits import MAX_DEPTH, MAX_SIZE
-from ._values import Normalizer
+from .objects import Normalizer
 
 
 def encode(value: object, options: Mapping[str, Any] | None = None) -> str:

@@ -13,6 +13,18 @@ Formatters: TypeAlias = dict[type, Callable[[Any], str]]
 _NUMBER_START: Final = frozenset("-0123456789")
 
 
+class Numeral:
+    """A number from someone else's JSON, which is written as it was spelt: `1.10` may be a version."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __repr__(self) -> str:
+        return self.text
+
+
 def format_float(number: float) -> str:
     text = repr(number)
     if "e" not in text and "n" not in text and text[-1] != "0":
@@ -43,6 +55,7 @@ def _formatters(delimiter: str) -> Formatters:
     return {
         str: lambda text: text if is_bare(text) and text[-1] != " " else quote(text),
         int: repr,
+        Numeral: repr,
         float: format_float,
         Decimal: format_decimal,
         bool: ("false", "true").__getitem__,

@@ -37,8 +37,11 @@ class ToonAdapter(Caller):
         output_format: The layout of replies and demos, as in `ReplyFormat`. It leaves inputs as they are.
         input_format: "auto" writes each input as TOON or compact JSON, whichever is smaller.
         fence_tool_results: Treat what an agent's tools return as `Untrusted`.
+        shrink_tool_results: Write what they return, JSON text included, in its cheapest form.
         restore_entities: Undo the fences' escaping where the model copies it into its answer.
     """
+
+    shrink_tool_results = False  # For an adapter that was pickled without it.
 
     def __init__(
         self,
@@ -54,6 +57,7 @@ class ToonAdapter(Caller):
         output_format: OutputFormat = "auto",
         input_format: InputFormat = "toon",
         fence_tool_results: bool = False,
+        shrink_tool_results: bool = False,
         restore_entities: bool = True,
         allow_remarks: bool = True,
     ) -> None:
@@ -77,6 +81,7 @@ class ToonAdapter(Caller):
         self.restore_entities = restore_entities
         self.input_format = input_format
         self.fence_tool_results = fence_tool_results
+        self.shrink_tool_results = shrink_tool_results
         _hosting.quiet_type_warnings()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -125,7 +130,7 @@ class ToonAdapter(Caller):
     def format_user_message_content(
         self, signature: Any, inputs: Values, prefix: str = "", suffix: str = "", main_request: bool = False
     ) -> str:
-        values = _turns.input_values(signature, inputs, fence_tool_results=self.fence_tool_results)
+        values = _turns.input_values(signature, inputs, self._results)
         if writer := _WRITER.get():
             return writer.message(values, before=prefix, after=suffix)
         writer = Writer(self.input_format)
@@ -151,9 +156,7 @@ class ToonAdapter(Caller):
         writer = _WRITER.get() or Writer(self.input_format)
         messages = []
         for demo in demos:
-            inputs, outputs, answer = _turns.demo_turns(
-                signature, self._form(signature), demo, fence_tool_results=self.fence_tool_results
-            )
+            inputs, outputs, answer = _turns.demo_turns(signature, self._form(signature), demo, self._results)
             if not outputs or (signature.input_fields and not inputs):
                 continue
             if answer is None:
@@ -179,6 +182,10 @@ class ToonAdapter(Caller):
         values = {field.name: plain_output(value) for field, value in fields_with_values.items()}
         return example(values, Plan(Anything(), "toon", exact_counts=True))
 
+    @property
+    def _results(self) -> _turns.Results:
+        return _turns.Results(self.fence_tool_results, self.shrink_tool_results)
+
     def _layout(self, signature: Any) -> str:
         return self.format_field_structure(signature) if signature.output_fields else ""
 
@@ -200,7 +207,7 @@ class ToonAdapter(Caller):
             entry = revive(entry)
             results: list[tuple[list[Any], object]] = []
             if self.use_native_function_calling:
-                entry, results = _turns.with_held_results(entry, writer, fence=self.fence_tool_results)
+                entry, results = _turns.with_held_results(entry, writer, self._results)
             one = dspy.History.model_construct(messages=[entry])
             messages += self.format_conversation_history(signature, name, {name: one})
             # Written only now, so that fence ids follow the order of the messages.

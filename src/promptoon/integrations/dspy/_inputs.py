@@ -2,18 +2,20 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, Final, Literal
 
-from promptoon.prompts import NOTICE, Fences, Loose, Piece, PromptError, flatten, render_data
+from promptoon.prompts import NOTICE, Fences, Format, Loose, Piece, PromptError, render_data
 from promptoon.toon import encode_key, encode_string
 
 InputFormat = Literal["toon", "auto"]
 
 _MEDIA_MARKER: Final = "<<CUSTOM-TYPE-"
-# Roughly where tokenizers cut: words, digits by threes, runs of punctuation and of blanks.
-_TOKEN: Final = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}| ?[^\s\w]+\n*|\s*\n|\s+(?!\S)|\s")
+
+
+class Shrunk(Loose):
+    """A tool's result that is written in its cheapest form, whatever the format of other inputs."""
 
 
 class Writer:
@@ -38,28 +40,25 @@ class Writer:
     def alone(self, value: object, name: str) -> str:
         """A value with no key: text as it is, anything else as data."""
         count = self.fences.count
-        return self._finished(
-            [self.fences.write([value] if isinstance(value, str) else self._render(value, name))], count
-        )
+        pieces = [value] if isinstance(value, str) else self._render(value, name, self._format(value))
+        return self._finished([self.fences.write(pieces)], count)
+
+    def _format(self, value: object) -> Format:
+        return "auto" if isinstance(value, Shrunk) else self._input_format
 
     def _finished(self, parts: list[str], count: int) -> str:
         text = "\n\n".join(filter(None, [*parts, NOTICE if self.fences.count > count else ""]))
         return text.replace(_MEDIA_MARKER, self.hold([_MEDIA_MARKER])) if _MEDIA_MARKER in text else text
 
-    def _field(self, name: str, value: object) -> list[Piece]:
+    def _field(self, name: str, value: object) -> Sequence[Piece]:
         if type(value) is str and value.isascii():  # The usual input, with nothing to convert or check.
             return [f"{encode_key(name)}: {encode_string(value)}"]
-        as_toon = self._render({name: value}, "")
-        given = value.value if isinstance(value, Loose) else value
-        if self._input_format == "toon" or isinstance(given, str | int | float | None):
-            return as_toon
-        as_json = [f"{encode_key(name)}: ", *self._render(value, name, as_json=True)]
-        return min(as_toon, as_json, key=lambda pieces: len(_TOKEN.findall(flatten(pieces))))
+        return self._render({name: value}, "", self._format(value), is_field=True)
 
-    def _render(self, value: object, name: str, *, as_json: bool = False) -> list[Piece]:
+    def _render(self, value: object, name: str, format: Format, is_field: bool = False) -> Sequence[Piece]:
         token = _WRITER.set(self)
         try:
-            return render_data(value, name, as_json=as_json, keep_nan=True)
+            return render_data(value, name, format, keep_nan=True, is_field=is_field)
         finally:
             _WRITER.reset(token)
 

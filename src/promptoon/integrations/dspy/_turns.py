@@ -4,16 +4,25 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 import dspy
 from dspy.adapters.types.tool import ToolCallResults
 from dspy.adapters.utils import get_annotation_name
 
-from promptoon.integrations.dspy._inputs import Writer
+from promptoon.integrations.dspy._inputs import Shrunk, Writer
 from promptoon.integrations.dspy._outputs import description, plain_output, revive_tool_calls
 from promptoon.integrations.dspy._versions import original_name
-from promptoon.prompts import Loose, Untrusted, distrust, revive
+from promptoon.prompts import (
+    Loose,
+    PromptError,
+    Untrusted,
+    decode_result,
+    distrust,
+    result_text,
+    revive,
+    shrink,
+)
 from promptoon.replies import Form, ReplyError
 from promptoon.shapes import Record, describe, is_kind, sole_branch, walk
 
@@ -30,6 +39,13 @@ class Rendered(str):
     """
 
     values: dict[str, object]
+
+
+class Results(NamedTuple):
+    """What is done with the results of an agent's tools."""
+
+    is_fenced: bool
+    is_shrunk: bool
 
 
 def describe_inputs(signature: Any) -> str:
@@ -59,7 +75,7 @@ def _describe_members(kind: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(lines))
 
 
-def input_values(signature: Any, given: Mapping[str, Any], *, fence_tool_results: bool) -> dict[str, object]:
+def input_values(signature: Any, given: Mapping[str, Any], results: Results) -> dict[str, object]:
     values: dict[str, object] = {}
     for name, info in signature.input_fields.items():
         if name not in given:
@@ -71,22 +87,37 @@ def input_values(signature: Any, given: Mapping[str, Any], *, fence_tool_results
             value = [
                 {
                     "name": each.name,
-                    "error" if each.is_error else "value": _result(each.value, fence_tool_results),
+                    "error" if each.is_error else "value": _result(each.value, results),
                 }
                 for each in value.tool_call_results
             ]
         elif _OBSERVATION.fullmatch(name):
-            values[name] = _result(distrust(value, info.annotation, "untrusted"), fence_tool_results)
+            values[name] = _result(distrust(value, info.annotation, "untrusted"), results)
             continue
         values[name] = distrust(value, info.annotation, "untrusted")
     return values
 
 
-def _result(value: object, fenced: bool) -> object:
+def _result(value: object, results: Results) -> object:
     """What a tool returned. Nothing in it may end the agent's run."""
-    if fenced and not isinstance(value, Untrusted):
+    if results.is_shrunk:
+        value = _shrunk(value)
+    if results.is_fenced and not isinstance(value, Untrusted):
         value = Untrusted(value)
-    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else Loose(value)
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    return Shrunk(value) if results.is_shrunk else Loose(value)
+
+
+def _shrunk(value: object) -> object:
+    """JSON as data, which needs no quotes round it, and other text with the JSON in it written again."""
+    if isinstance(value, Untrusted):
+        return Untrusted(_shrunk(value.value), escape=value._escape)
+    if type(value).__name__ == "CallToolResult":
+        with suppress(PromptError):
+            value = result_text(value, "json")
+    value = decode_result(value)
+    return shrink([value], "auto")[0] if isinstance(value, str) else value
 
 
 def output_values(signature: Any, given: Mapping[str, Any]) -> dict[str, object]:
@@ -102,11 +133,11 @@ def answer(reply: Form, values: Mapping[str, object]) -> str:
 
 
 def demo_turns(
-    signature: Any, reply: Form, demo: Mapping[str, Any], *, fence_tool_results: bool
+    signature: Any, reply: Form, demo: Mapping[str, Any], results: Results
 ) -> tuple[dict[str, object], dict[str, object], str | None]:
     """A demo's inputs and outputs, and its answer if our own reader would accept that."""
     given = revive(dict(demo))
-    inputs = input_values(signature, given, fence_tool_results=fence_tool_results)
+    inputs = input_values(signature, given, results)
     outputs = output_values(signature, given)
     assert isinstance(reply.shape, Record)
     filled = dict(outputs)
@@ -141,7 +172,7 @@ def _is_pair(entry: object) -> bool:
 
 
 def with_held_results(
-    entry: dict[str, Any], writer: Writer, *, fence: bool
+    entry: dict[str, Any], writer: Writer, results: Results
 ) -> tuple[dict[str, Any], list[tuple[list[Any], object]]]:
     """A history entry whose tool results are held back, and the parts to fill from each result's value."""
     pending: list[tuple[list[Any], object]] = []
@@ -149,15 +180,15 @@ def with_held_results(
     for name, saved in entry.items():
         value = revive_tool_calls(saved)
         if isinstance(value, dspy.ToolCalls) and value.tool_call_results is not None:
-            results = []
+            held = []
             for result in ToolCallResults.model_validate(value.tool_call_results).tool_call_results:
                 parts: list[Any] = []
                 given = result.value
                 with suppress(RecursionError):  # Nothing saved is cyclic.
                     given = revive(given)
-                pending.append((parts, _result(given, fence)))
-                results.append(result.model_copy(update={"value": writer.hold(parts)}))
+                pending.append((parts, _result(given, results)))
+                held.append(result.model_copy(update={"value": writer.hold(parts)}))
             entry[name] = value.model_copy(
-                update={"tool_call_results": ToolCallResults(tool_call_results=results)}
+                update={"tool_call_results": ToolCallResults(tool_call_results=held)}
             )
     return entry, pending

@@ -6,11 +6,12 @@ from collections.abc import Collection, ItemsView, KeysView, Mapping, Set, Value
 from decimal import Decimal
 from typing import Any, Final
 
+from .._errors import excerpt
+from .._limits import MAX_DEPTH, MAX_SIZE, out_of_stack, too_deep, too_large
+from .._scalars import Numeral
 from ._conversions import UNSUPPORTED, Conversion, find_conversion
-from ._errors import excerpt
-from ._limits import MAX_DEPTH, MAX_SIZE, out_of_stack, too_deep, too_large
 
-_FINISHED: Final = frozenset({str, int, bool, type(None)})
+_FINISHED: Final = frozenset({str, int, bool, type(None), Numeral})
 _SEQUENCES: Final = (list, tuple, deque, KeysView, ValuesView, ItemsView)
 
 

@@ -13,8 +13,10 @@ from pathlib import PurePath
 from typing import Any, Final, TypeAlias
 from uuid import UUID
 
-from ._limits import too_large
+from .._limits import too_large
+from ._durations import format_duration, format_timedelta
 from ._models import dump_model, is_model
+from ._tables import table_conversion
 
 Conversion: TypeAlias = Callable[[Any], object]
 
@@ -47,6 +49,8 @@ def find_conversion(kind: type, max_size: int) -> Conversion | None:
     """Give the function that simplifies instances of `kind`. It may still answer UNSUPPORTED."""
     if issubclass(kind, Enum):
         return attrgetter("value")
+    if conversion := table_conversion(kind, max_size):
+        return conversion
     if is_model(kind):
         return dump_model
     if issubclass(kind, getattr(sys.modules.get("pydantic.types"), "SecretBytes", ())):
@@ -60,7 +64,7 @@ def find_conversion(kind: type, max_size: int) -> Conversion | None:
     if issubclass(kind, (date, time)):
         return lambda moment: moment.isoformat()
     if issubclass(kind, timedelta):
-        return _format_timedelta
+        return format_timedelta
     for base, conversion in _SCALAR_BASES.items():
         if issubclass(kind, base):
             return conversion
@@ -78,24 +82,6 @@ def _is_pydantic_text(kind: type) -> bool:
         for module, names in _PYDANTIC_TEXT_TYPES.items()
         for name in names
     )
-
-
-def _format_timedelta(duration: timedelta) -> str:
-    return _format_duration(
-        ((duration.days * 86400 + duration.seconds) * 10**6 + duration.microseconds) * 1000
-    )
-
-
-def _format_duration(nanoseconds: int) -> str:
-    """ISO 8601, with days as the largest unit because months and years have no fixed length."""
-    seconds, fraction = divmod(abs(nanoseconds), 10**9)
-    minutes, seconds = divmod(seconds, 60)
-    hours, minutes = divmod(minutes, 60)
-    days, hours = divmod(hours, 24)
-    clock = (f"{hours}H" if hours else "") + (f"{minutes}M" if minutes else "")
-    if seconds or fraction or not nanoseconds:
-        clock += f"{seconds}.{fraction:09}".rstrip("0").rstrip(".") + "S"
-    return ("-P" if nanoseconds < 0 else "P") + (f"{days}D" if days else "") + (f"T{clock}" if clock else "")
 
 
 def _convert_array(array: Any, max_size: int) -> object:
@@ -125,7 +111,7 @@ def _convert_numpy_scalar(value: Any) -> object:
     if code == "M":
         return str(value)
     if code == "m" and numpy.datetime_data(value.dtype)[0] == "ns":
-        return _format_duration(int(value.astype("timedelta64[ns]").item()))
+        return format_duration(int(value.astype("timedelta64[ns]").item()))
     if code == "m" and isinstance(value.item(), timedelta):
         return value.item()
     if value.dtype.names:

@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Mapping, Set
 from typing import Any, Final
 
-from ._scalars import SCALAR_TYPES
+from .._scalars import SCALAR_TYPES
+from ._tables import table_kind
 
 SEQUENCES: Final = (list, tuple, deque)
 
@@ -32,7 +33,7 @@ def serialize(model: Any) -> object:
 class Restorer:
     """Puts back what Pydantic's dump forgets, by walking it beside the value that it came from.
 
-    It forgets the names in a named tuple, and which objects refuse to be written.
+    It forgets the names in a named tuple or a database row, and which objects refuse to be written.
     """
 
     # A dump of one of these types stands, whatever it was made from.
@@ -41,9 +42,9 @@ class Restorer:
     def value(self, original: Any, dumped: Any) -> object:
         if dumped is original or type(dumped) in self.final_types:
             return dumped
-        if self.keeps(original):
-            return original
         kind = type(original)
+        if self.keeps(original) or (type(dumped) is tuple and table_kind(kind) == "row"):
+            return original
         if is_model(kind) or dataclasses.is_dataclass(kind):
             return self.record(original, dumped)
         if isinstance(original, SEQUENCES) and isinstance(dumped, SEQUENCES) and len(original) == len(dumped):

@@ -1,0 +1,13 @@
+"""Plain data as text: TOON, JSON or CSV, whichever is asked for or is cheapest."""
+
+from promptoon.prompts.formats._choice import FORMATS as FORMATS, Format as Format, write_as as write_as
+from promptoon.prompts.formats._csv import is_faithful as is_faithful
+from promptoon.prompts.formats._tokens import estimate as estimate, load_counter as load_counter
+from promptoon.prompts.formats._tool_results import (
+    Encoded as Encoded,
+    ResultFormat as ResultFormat,
+    decode_result as decode_result,
+    repeats as repeats,
+    result_text as result_text,
+    shrink as shrink,
+)

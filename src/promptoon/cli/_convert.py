@@ -6,9 +6,10 @@ import click
 
 from promptoon import toon
 
+from ._csv import is_csv, read_csv
 from ._files import blame, read_text, write_line
 from ._json import format_json, read_json
-from ._options import DELIMITERS, PATH, file_argument, lines_option
+from ._options import DELIMITERS, PATH, csv_option, file_argument, lines_option
 
 _output_option = click.option(
     "-o", "--output", type=PATH, default="-", help="Write to this file, which is replaced only on success."
@@ -31,17 +32,19 @@ def _parse_delimiter(context: click.Context, option: click.Parameter, value: str
 @click.option("--delimiter", default="comma", callback=_parse_delimiter, help="comma (default), tab or pipe.")
 @_indent_option
 @lines_option
-def encode(file: str, output: str, delimiter: str, indent: int, lines: bool) -> None:
-    """Convert JSON or JSON Lines to TOON.
+@csv_option
+def encode(file: str, output: str, delimiter: str, indent: int, lines: bool, csv: bool) -> None:
+    """Convert JSON, JSON Lines or CSV to TOON.
 
     Reads FILE, or standard input without one.
 
     \b
     Examples:
       promptoon encode orders.json -o orders.toon
+      promptoon encode orders.csv
       cat events.jsonl | promptoon encode --lines --delimiter tab
     """
-    value = read_json(file, lines=lines)
+    value = read_csv(file) if is_csv(file, csv, lines) else read_json(file, lines=lines)
     with blame(file):
         document = toon.dumps(value, indent_size=indent, delimiter=delimiter)
     write_line(document, output)

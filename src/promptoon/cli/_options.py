@@ -10,6 +10,7 @@ DELIMITERS: Final = {"comma": ",", "tab": "\t", "pipe": "|"}
 PATH: Final = click.Path(readable=False, allow_dash=True)
 
 file_argument = click.argument("file", type=PATH, default="-")
+csv_option = click.option("--csv", is_flag=True, help="Read CSV with a header. Implied by .csv and .tsv.")
 lines_option = click.option(
     "--lines", is_flag=True, help="Read JSON Lines, giving a list even for one line. Implied by .jsonl."
 )

@@ -4,14 +4,16 @@ from promptoon.extraction.files._chunk_store import ChunkStore
 from promptoon.extraction.files._export import check_exportable, export, journal_for
 from promptoon.extraction.files._journal import Journal, entry_of, fingerprint, outcome_of, spans_of
 from promptoon.extraction.files._review import write_review
-from promptoon.extraction.files._tables import TABLES, column_index, table_rows
+from promptoon.extraction.files._tables import DELIMITERS, TABLES, column_index, delimited_rows, table_rows
 
 __all__ = [
+    "DELIMITERS",
     "TABLES",
     "ChunkStore",
     "Journal",
     "check_exportable",
     "column_index",
+    "delimited_rows",
     "entry_of",
     "export",
     "fingerprint",

@@ -11,7 +11,7 @@ from typing import Any, Final, NamedTuple, TextIO
 
 TABLES: Final = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".parquet")
 
-_DELIMITERS: Final = ",;\t|"
+DELIMITERS: Final = ",;\t|"
 _NO_DELIMITER: Final = "\x1f"
 _ABOVE_HEADER: Final = 50
 """How many lines of titles and notes may stand above a header."""
@@ -74,16 +74,25 @@ def _delimited(file: TextIO, columns: Sequence[str]) -> Iterator[Row]:
     if any("\0" in line for line in top):
         raise ValueError("a NUL byte, as in UTF-16 or binary data; save the file as UTF-8")
     above, delimiter = _header(top, columns)
-    reader = csv.reader(chain(top[above:], file), delimiter=delimiter, strict=True, skipinitialspace=True)
-    line = above + 1
+    rows = delimited_rows(chain(top[above:], file), delimiter, above + 1)
+    _, header = next(rows)
+    positions = [column_index(header, name) for name in columns]
+    for line, cells in rows:
+        yield f"line {line}", [cells[index] if index < len(cells) else None for index in positions]
+
+
+def delimited_rows(lines: Iterable[str], delimiter: str, first: int) -> Iterator[tuple[int, list[str]]]:
+    """The header, which is on line `first`, and then each row that holds anything, with its line."""
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    line = first
     try:
         header = next(reader, [])
-        positions = [column_index(header, name) for name in columns]
+        yield line, header
         width = max(index for index, name in enumerate(header) if name.strip()) + 1
-        is_padded = len(header) > width  # A spreadsheet writes the cells of columns that have no name.
-        line = above + reader.line_num + 1
+        line = first + reader.line_num
         for cells in reader:
-            if any(map(str.strip, cells[len(header) if is_padded else width :])):
+            # A spreadsheet writes the cells of columns that have no name, in the header too.
+            if any(map(str.strip, cells[len(header) :])):
                 raise ValueError(
                     f"line {line} has {len(cells)} cells under {width} columns; "
                     f"put quotes round a text that holds {delimiter!r}"
@@ -91,8 +100,8 @@ def _delimited(file: TextIO, columns: Sequence[str]) -> Iterator[Row]:
             if delimiter == "\t" and any("\t" in cell.partition("\n")[2] for cell in cells):
                 raise ValueError(f'line {line}: a quote opens a cell that holds later rows; write it as ""')
             if any(map(str.strip, cells)) and not _repeats(cells, header):
-                yield f"line {line}", [cells[index] if index < len(cells) else None for index in positions]
-            line = above + reader.line_num + 1
+                yield line, cells
+            line = first + reader.line_num
     except csv.Error as error:
         raise ValueError(f'line {line}: {error}; in a quoted cell, a quote is written as ""') from None
 
@@ -108,7 +117,7 @@ def _header(lines: list[str], columns: Sequence[str]) -> tuple[int, str]:
     """The first line with the most of the wanted names, and the delimiter that gives it the most columns."""
     wanted, found = set(map(_plain, columns)), []
     for number in range(len(lines)):
-        for delimiter in _DELIMITERS:
+        for delimiter in DELIMITERS:
             with suppress(csv.Error):
                 # A name in quotes may run over several lines.
                 cells = next(csv.reader(lines[number:], delimiter=delimiter, skipinitialspace=True), [])

@@ -5,13 +5,14 @@ import click
 from ._compare import compare
 from ._convert import decode, encode
 from ._extract import extract, view
+from ._mcp import mcp
 from ._stats import stats
 
 __all__ = ["main"]
 
 
 @click.group(
-    commands=[compare, decode, encode, extract, stats, view],
+    commands=[compare, decode, encode, extract, mcp, stats, view],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="promptoon", message="%(package)s %(version)s")
@@ -24,4 +25,5 @@ def main() -> None:
       promptoon encode orders.json -o orders.toon
       promptoon decode orders.toon
       promptoon stats orders.json
+      promptoon mcp -- python server.py
     """

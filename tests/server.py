@@ -45,6 +45,8 @@ class ScriptedServer:
         self.headers: list[Any] = []
         self.owner: str | None = None
         """Who its list of models says owns them. With None it has no such list."""
+        self.listed: Json = {}
+        """What else that list says of the model."""
         self.listings = 0
         self.keeps_alive = False
         self.responder: Callable[[Json], str | Reply] | None = None
@@ -89,7 +91,8 @@ class _Handler(BaseHTTPRequestHandler):
         script = self.server.script
         script.listings += 1
         if self.path == "/v1/models" and script.owner:
-            self._send(200, "application/json", json.dumps({"data": [{"id": "m", "owned_by": script.owner}]}))
+            entry = {"id": "m", "owned_by": script.owner, **script.listed}
+            self._send(200, "application/json", json.dumps({"data": [entry]}))
         else:
             self._send_error(Reply(f"no such path: {self.path}", status=404))
 

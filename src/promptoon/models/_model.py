@@ -13,6 +13,7 @@ from promptoon.calls import Answer, Usage
 from promptoon.models._call import Call, Lessons
 from promptoon.models._options import Options, check_options
 from promptoon.models._routes import route
+from promptoon.models._window import overflow
 from promptoon.models.backends import LOCAL_MODEL, LOCAL_PREFIX, Backend, ModelError, merged
 from promptoon.prompts import Message, Prompt
 from promptoon.replies import ReplyError, ReplyEvent
@@ -146,9 +147,15 @@ class Model:
     def _drive(self, call: Call[T]) -> Generator[Streamed[T], None, None]:
         call.start(self._backend.identify())
         while call.answer is None:
-            with call.attempt(), closing(self._backend.send(call.request)) as parts:
-                for part in parts:
-                    yield from call.take(part)
+            with call.attempt():
+                if overflow(self._backend, request := call.request):
+                    self._backend.doubt_window()
+                    self._backend.identify()
+                    if error := overflow(self._backend, request):
+                        raise error
+                with closing(self._backend.send(request)) as parts:
+                    for part in parts:
+                        yield from call.take(part)
             yield from call.settle()
 
     async def _run_through(
@@ -164,7 +171,12 @@ class Model:
         call.start(await backend.identify_async())
         while call.answer is None:
             with call.attempt():
-                async with aclosing(backend.send_async(call.request)) as parts:
+                if overflow(backend, request := call.request):
+                    backend.doubt_window()
+                    await backend.identify_async()
+                    if error := overflow(backend, request):
+                        raise error
+                async with aclosing(backend.send_async(request)) as parts:
                     async for part in parts:
                         for event in call.take(part):
                             yield event

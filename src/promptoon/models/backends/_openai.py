@@ -3,7 +3,7 @@
 import asyncio
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Final
 
@@ -25,6 +25,7 @@ class OpenAIBackend(SdkBackend):
         super().__init__(model, server, connection, prices)
         self._is_known = server is not UNKNOWN
         self._failed_probes = 0
+        self._window: int | None = None
 
     def _start_afresh(self) -> None:
         super()._start_afresh()
@@ -59,7 +60,20 @@ class OpenAIBackend(SdkBackend):
         with self._best_effort():
             self._recognise(await _hasty(client).models.list())
 
+    def window(self, options: Mapping[str, Any]) -> int | None:
+        return self._window or super().window(options)
+
+    def doubt_window(self) -> None:
+        if self._window:
+            self._window, self._is_known = None, False
+
     def _recognise(self, page: Any) -> None:
+        # A server of one model answers to any name.
+        own = next(
+            (each for each in page.data if len(page.data) == 1 or member(each, "id") == self.model), None
+        )
+        window = member(own, "max_model_len") or member(own, "meta", "n_ctx")
+        self._window = window if type(window) is int and window > 0 else None
         owners = {str(member(each, "owned_by")) for each in page.data}
         # A gateway lists the models of several servers, and passes on no field that it doesn't know.
         names = {OWNERS.get(owner, "") for owner in owners}

@@ -19,6 +19,14 @@ def listing_of(model: str, provider: str) -> Any:
         return None
 
 
+def window_of(listing: Any) -> int | None:
+    """The listed context window, unless a price for longer inputs shows that the model can take more."""
+    if listing is None or not (window := listing.context_window):
+        return None
+    price = vars(listing.get_prices(datetime.now(timezone.utc))).get("input_mtok")
+    return None if any(tier.start >= window for tier in getattr(price, "tiers", ())) else int(window)
+
+
 def cost_of(usage: Usage, cache_writes: int, listing: Any) -> float | None:
     fresh = usage.input_tokens - usage.cached_tokens - cache_writes
     if listing is None or fresh < 0:  # A server's counts may contradict each other.

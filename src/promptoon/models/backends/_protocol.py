@@ -96,6 +96,14 @@ class Backend(ABC):
     async def identify_async(self) -> Server:
         return self.server
 
+    def window(self, options: Mapping[str, Any]) -> int | None:
+        """The most tokens that the model takes in a call with these options, if that is known."""
+        return None
+
+    def doubt_window(self) -> None:
+        """Have `identify` ask for it again, since a server may have been restarted with another."""
+        return
+
     def settings(self, options: Mapping[str, Any]) -> dict[str, Any]:
         """All that the user has set for a call with these options, `extra_body` flattened."""
         return {**options, **(options.get("extra_body") or {})}

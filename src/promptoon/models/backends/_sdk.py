@@ -8,7 +8,7 @@ import threading
 import time
 import weakref
 from abc import abstractmethod
-from collections.abc import AsyncGenerator, Generator, Iterator
+from collections.abc import AsyncGenerator, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
@@ -17,9 +17,9 @@ from typing import Any, ClassVar
 
 from promptoon.calls import Usage
 from promptoon.models.backends._errors import ModelError, classify
-from promptoon.models.backends._prices import cost_of, listing_of
+from promptoon.models.backends._prices import cost_of, listing_of, window_of
 from promptoon.models.backends._protocol import Backend, Part, Request, member
-from promptoon.models.backends._servers import Server
+from promptoon.models.backends._servers import SERVERS, Server
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,13 @@ class SdkBackend(Backend):
                 original, copy = self._hasty = client, client.with_options(max_retries=0)
             client = copy
         return attrgetter(self.create)(client)
+
+    def window(self, options: Mapping[str, Any]) -> int | None:
+        # The list holds for a provider's own address. A header may ask for more, and OpenRouter may compress.
+        is_own = self._connection.url.rstrip("/") == self.server.url != SERVERS["openrouter"].url
+        if not (is_own and self._prices) or self.server.is_self_hosted or options.get("extra_headers"):
+            return None
+        return window_of(listing_of(self.model, self._prices))
 
     def _new(self, kind: Any) -> Any:
         self._key = self._connection.find_key()

@@ -49,7 +49,7 @@ test-dspy: $(BIN)/uv
 	$(BIN)/pytest -q -n 2 -o filterwarnings= tests/integrations/dspy tests/cli tests/prompts/test_under_dspy.py
 
 test-lowest: $(BIN)/uv
-	$(INSTALL) --resolution lowest-direct --editable ".[anthropic,schema,tokens]"
+	$(INSTALL) --resolution lowest-direct --editable ".[anthropic,mcp,parquet,schema,tokens]"
 	$(INSTALL) --group test
 	$(VOCABULARY)
 	$(BIN)/pytest -q -n 2 -o filterwarnings=

@@ -61,7 +61,7 @@ def extract_dataset(
 
 
 class _Stage:
-    def __init__(self, type_: object, model: Model, text_column: str, options: dict[str, Any]) -> None:
+    def __init__(self, type_: Any, model: Model, text_column: str, options: dict[str, Any]) -> None:
         self._type, self._model, self._text_column, self._options = type_, model, text_column, options
 
     def __call__(self, batch: Any) -> Any:

@@ -19,7 +19,7 @@ _SOURCES: Final[ContextVar[Sequence[Source]]] = ContextVar("promptoon_pack")
 
 def pack_type(type_: Any, *, has_quoted: bool) -> Any:
     """A list with an entry for each document of the pack that is open."""
-    entry: Any = TypedDict("Entry", {"document": Annotated[int, Field(ge=1)], "value": type_})  # type: ignore[name-match]
+    entry: Any = TypedDict("Entry", {"document": Annotated[int, Field(ge=1)], "value": type_})  # type: ignore[misc, name-match]
     entries = GenericAlias(list, Annotated[entry, WrapValidator(_in_its_own_text)] if has_quoted else entry)
     return Annotated[entries, AfterValidator(_one_each)]
 

@@ -32,7 +32,8 @@ def compare_adapters() -> None:
         ("two fields", SMALL, {"name": "Ada Berg", "age": 36}),
         ("1,000 rows", LARGE, flat_table(1000)),
     ]:
-        ours = partial(format_and_parse, ToonAdapter(), signature, toon.dumps(answer))
+        reply = ToonAdapter().format_assistant_message_content(signature, answer)
+        ours = partial(format_and_parse, ToonAdapter(), signature, reply)
         theirs = partial(format_and_parse, dspy.JSONAdapter(), signature, json.dumps(answer))
         assert ours() == theirs()
         first, second = best_times({"ours": ours, "theirs": theirs}, ROUNDS).values()

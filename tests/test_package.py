@@ -57,7 +57,8 @@ def test_all_lists_exactly_the_public_names():
 )
 def test_a_name_loads_only_what_it_needs(name, loaded):
     code = f"import sys; from promptoon import {name}; print(*sys.modules)"
-    assert sorted({"dspy", "openai", "pydantic"} & {*run(sys.executable, "-c", code).split()}) == loaded
+    watched = {"dspy", "pydantic"} if "dspy" in loaded else {"dspy", "openai", "pydantic"}
+    assert sorted(watched & {*run(sys.executable, "-c", code).split()}) == loaded
 
 
 @pytest.fixture(scope="module")

@@ -40,7 +40,7 @@ def sent(server: Any) -> list[str]:
 @pytest.mark.filterwarnings("ignore:.*experimental")
 def test_miprov2_is_shown_fenced_examples_and_demos(server: Any, lm: Any) -> None:
     def respond(body: Any) -> str:
-        names = re.findall(r"^(\w+): <", texts(body)[-1].rpartition("format:\n")[2], re.MULTILINE)
+        names = re.findall(r'"(\w+)": <', texts(body)[-1].rpartition("Reply in JSON:")[2])
         return "\n".join(f"{name}: yes" for name in names)
 
     server.responder = respond
@@ -50,7 +50,7 @@ def test_miprov2_is_shown_fenced_examples_and_demos(server: Any, lm: Any) -> Non
         )
         compiled = optimizer.compile(dspy.Predict(Answer), trainset=TRAINSET, num_trials=1, minibatch=False)
     assert compiled.score == 100
-    for asked_for in ("observations: <", "proposed_instruction: <"):
+    for asked_for in ('"observations": <', '"proposed_instruction": <'):
         assert any(asked_for in text and FENCE.search(text) for text in sent(server))
 
 
@@ -60,7 +60,7 @@ def test_gepa_is_shown_fenced_inputs_and_its_metric_is_not(server: Any, lm: Any,
 
     def respond(body: Any) -> str:
         first, *_, last = texts(body) * 2
-        if "format:\na: <text>" in last:
+        if '{"a": <text>}' in last:
             return "a: yes" if "Say yes." in first else "a: no"
         shown.append(last)
         return '{"new_instruction": "Say yes."}' if "new_instruction" in first else "```\nSay yes.\n```"

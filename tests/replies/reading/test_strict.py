@@ -73,7 +73,8 @@ def check(form, text, fences=None):
 def test_a_reply_with_some_tokens_swapped_is_read_alike(kind, data):
     form, rng, fences = form_for(kind, Style(output_format="auto")), random.Random(0), Fences()
     write_messages(prompt("{text}", text=Untrusted("R&D")), fences)
-    plain = json.dumps(data)
+    wrapper = form._reader.terms.wrapper
+    plain = json.dumps({wrapper: data} if wrapper else data)
     assert form._reader.binder(None).strict(plain, form.shape) == form.read(f"Here:\n{plain}").data
     for _ in range(150):
         text = TOKEN.sub(lambda token: rng.choice(SWAPS) if rng.random() < 0.07 else token[0], plain)

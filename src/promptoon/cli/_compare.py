@@ -138,10 +138,11 @@ def _forecast(lm: Model, arms: Sequence[Arm], texts: Sequence[str], max_tokens: 
 
     reply = min(max_tokens or _TYPICAL_REPLY, _TYPICAL_REPLY)
     usage = estimate(lm, arms, texts, reply)
+    files = f"{len(texts)} file{'s' * (len(texts) > 1)}"
     price = "" if usage.cost is None else f", ${usage.cost:.4f}"
     return (
-        f"{len(arms)} arms on {len(texts)} files make {len(arms) * len(texts)} calls: about "
-        f"{usage.input_tokens:,} input tokens and, at {reply} a reply, {usage.output_tokens:,} reply tokens"
+        f"{len(arms)} arms on {files} make {len(arms) * len(texts)} calls: "
+        f"about {usage.input_tokens:,} input tokens and, at {reply} a reply, {usage.output_tokens:,} reply tokens"
         f"{price}. Retries and thinking add to that."
     )
 

@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.evaluation import report, run
+from benchmarks.evaluation import chart, report, run
 from benchmarks.evaluation.recorder import CpuShares, Recorder
 
 GROUPS = {split: run.groups_of(split, None) for split in ("tune", "report")}
@@ -58,3 +58,10 @@ def test_a_server_that_fails_is_not_scored_as_a_bad_reply(server, recorder, tmp_
     line = ["model", "--recorder", recorder, "--arm", "sdk", "--results", str(tmp_path)]
     assert "got no reply" in CliRunner().invoke(run.main, line).output
     assert not (tmp_path / "report").exists()
+
+
+def test_the_manual_shows_the_scores_that_are_kept():
+    results, docs = report.read_results(run.RESULTS / "report"), run.RESULTS.parents[1] / "docs"
+    assert {len(each.trials) for arms in results.values() for each in arms.values()} == {60}
+    assert report.markdown(report.arm_rows(results)) in (docs / "evaluation.md").read_text("utf-8")
+    assert chart.draw(results) == (docs / "accuracy.svg").read_text("utf-8")

@@ -42,7 +42,7 @@ class TestWithoutWeights:
 
     def test_the_default_is_greedy_and_loads_nothing(self) -> None:
         lm = LocalLM()
-        assert lm.model == "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+        assert lm.model == "local:HuggingFaceTB/SmolLM3-3B"
         assert lm.kwargs == {"temperature": 0.0, "max_tokens": 1024}
         assert _local.LOCAL_MODEL not in _weights._runners
 

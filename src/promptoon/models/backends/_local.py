@@ -13,7 +13,7 @@ from promptoon.models.backends._protocol import Backend, Part, Request
 from promptoon.models.backends._servers import SERVERS
 from promptoon.models.backends._weights import load_runner
 
-LOCAL_MODEL: Final = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+LOCAL_MODEL: Final = "HuggingFaceTB/SmolLM3-3B"
 LOCAL_PREFIX: Final = "local:"
 
 # The engine would take a repetition penalty from the model's files, and a table's rows must repeat.
@@ -55,6 +55,9 @@ class LocalBackend(Backend):
             settings["stop_seqs"] = [stop] if isinstance(stop, str) else list(stop)
         if "grammar" in settings:
             settings["grammar_type"] = "lark"
+        # A grammar leaves no room to think, and the default limit leaves the default model too little.
+        if "grammar" in settings or self.model == LOCAL_MODEL:
+            settings["enable_thinking"] = False
         runner = self._load()
         from mistralrs import ChatCompletionRequest
 

@@ -142,8 +142,8 @@ def _forecast(lm: Model, arms: Sequence[Arm], texts: Sequence[str], max_tokens: 
     price = "" if usage.cost is None else f", ${usage.cost:.4f}"
     return (
         f"{len(arms)} arms on {files} make {len(arms) * len(texts)} calls: "
-        f"about {usage.input_tokens:,} input tokens and, at {reply} a reply, {usage.output_tokens:,} reply tokens"
-        f"{price}. Retries and thinking add to that."
+        f"about {usage.input_tokens:,} input tokens and, at {reply} a reply, "
+        f"{usage.output_tokens:,} reply tokens{price}. Retries and thinking add to that."
     )
 
 

@@ -56,7 +56,7 @@ def compare_sizes() -> None:
     cases = {
         "table": (rows, lambda size: toon.dumps(flat_table(size)["employees"])),
         "JSON rows": (rows, lambda size: json.dumps(flat_table(size)["employees"])),
-        "lines of text": (prose, lambda size: "answer: " + "One more line of a long answer.\n" * size),
+        "lines of text": (prose, lambda size: "answer: " + "The river rose for a third day.\n" * size),
     }
     print_header("500 to 5,000 rows or lines", "read", "stream, 4 characters at a time")
     for name, (reply, write) in cases.items():

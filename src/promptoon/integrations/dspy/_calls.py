@@ -133,7 +133,9 @@ class Caller(_versions.Adapter):
         self, signature: Any, system: str, earlier: list[Any], last: list[Any], fences: Fences
     ) -> Any:
         """The finished request, followed by each refused reply of this call and what was wrong with it."""
-        exchange, call = self._exchange(signature), _CALL.get()
+        if not ((call := _CALL.get()) or self.primer):
+            return _versions.request(system, [*earlier, *last])
+        exchange = self._exchange(signature)
         exchange._fences = fences
         example, retries = exchange._example() if self.primer and not earlier else [], exchange._retry_turns()
         before, after = ([_versions.message(**turn) for turn in turns] for turns in (example, retries))

@@ -75,7 +75,8 @@ def test_the_wheel_holds_the_package_its_types_and_the_licence_only(wheel):
         names = {name.rpartition(".dist-info/")[2] for name in archive.namelist()}
     sources = {path.relative_to(ROOT / "src").as_posix() for path in (ROOT / "src").rglob("*.py")}
     metadata = {"METADATA", "RECORD", "WHEEL", "entry_points.txt"}
-    assert names == sources | metadata | {"promptoon/py.typed", "licenses/LICENSE"}
+    others = {"promptoon/py.typed", "promptoon/extraction/files/review.css", "licenses/LICENSE"}
+    assert names == sources | metadata | others
 
 
 @pytest.mark.package

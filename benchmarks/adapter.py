@@ -54,8 +54,8 @@ def stream(reply: ReplyFormat[Any], text: str) -> object:
 def compare_sizes() -> None:
     rows, prose = ReplyFormat(list[Employee]), ReplyFormat(Answer)
     cases = {
-        "table": (rows, lambda size: toon.dumps(flat_table(size)["employees"])),
-        "JSON rows": (rows, lambda size: json.dumps(flat_table(size)["employees"])),
+        "TOON table": (rows, lambda size: toon.dumps(flat_table(size)["employees"])),
+        "JSON objects": (rows, lambda size: json.dumps(flat_table(size)["employees"])),
         "lines of text": (prose, lambda size: "answer: " + "The river rose for a third day.\n" * size),
     }
     print_header("500 to 5,000 rows or lines", "read", "stream, 4 characters at a time")

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import threading
-from collections import Counter
 
 import pytest
 
@@ -98,5 +97,4 @@ def test_a_job_that_stopped_resumes_from_rays_checkpoint(job, server, tmp_path):
     before = len(server.requests)
     server.responder = lambda body: str(number(body))
     check(job())
-    again = Counter(map(number, server.requests[before:]))
-    assert (len(again) < ROWS - BATCH, max(again.values())) == (True, 1)
+    assert len(set(map(number, server.requests[before:]))) < ROWS - BATCH

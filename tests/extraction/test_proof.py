@@ -3,11 +3,12 @@ from decimal import Decimal
 
 import pytest
 
-from promptoon.extraction.proof import Source, align, path_text
+from promptoon.extraction.proof import Source, align
+from promptoon.replies import format_path
 
 
 def spans(text, data, labels=()):
-    return {path_text(path): span for path, span in align(Source(text), data, labels).items()}
+    return {format_path(path): span for path, span in align(Source(text), data, labels).items()}
 
 
 def starts(text, data, labels=()):

@@ -1,14 +1,14 @@
 """Read and write text, with errors that name the file. `-` is standard input or output."""
 
 import os
-import secrets
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import click
+
+from promptoon._replacing import replacing
 
 
 class FileError(click.ClickException):
@@ -63,7 +63,8 @@ def write_line(text: str, path: str = "-") -> None:
         elif os.path.exists(path) and not os.path.isfile(path):
             Path(path).write_bytes(data)  # A device or a named pipe must stay what it is.
         else:
-            _replace(Path(os.path.realpath(path)), data)
+            with replacing(path) as file:
+                file.write(data)
 
 
 def _write_stdout(data: bytes) -> None:
@@ -74,18 +75,3 @@ def _write_stdout(data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[stream.write(rest) :]
-
-
-def _replace(target: Path, data: bytes) -> None:
-    # Click's own atomic mode moves the new file into place even after a failed write.
-    partial = target.with_name(f".promptoon-{secrets.token_hex(8)}")
-    try:
-        with partial.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -3,8 +3,9 @@
 import json
 import re
 from decimal import Decimal
-from typing import Any, Final, NoReturn
+from typing import Any, Final
 
+from promptoon._exact_json import exact_decoder
 from promptoon.toon import excerpt
 
 from ._files import blame, read_text
@@ -13,23 +14,7 @@ from ._files import blame, read_text
 _SPACE: Final = re.compile(r"[ \t\n\ufeff]*")
 _TOKEN: Final = re.compile(r'(?P<string>"[^"\\]*(?:\\.[^"\\]*)*")(?P<colon>\s*:)?|(?P<word>[-+.\w]+)|[{}]')
 _format_scalar: Final = json.JSONEncoder(ensure_ascii=False).encode
-
-
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(constant)
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result = dict(pairs)
-    if len(result) < len(pairs):
-        raise ValueError("a repeated key")
-    return result
-
-
-# By default, NaN would end as null and all but one of a repeated key's values would be lost.
-_DECODER: Final = json.JSONDecoder(
-    parse_float=Decimal, parse_constant=_refuse, object_pairs_hook=_unique_keys
-)
+_DECODER: Final = exact_decoder(Decimal)
 
 
 def read_json(path: str, *, lines: bool = False) -> Any:

@@ -11,7 +11,6 @@ from ._files import blame, write_line
 from ._json import format_json, read_json
 from ._options import DELIMITERS, csv_option, file_argument, lines_option
 
-_VOCABULARY: Final = "o200k_base"
 _BAR_WIDTH: Final = 30
 _BASELINE: Final = "JSON, compact"
 
@@ -29,7 +28,7 @@ def stats(file: str, lines: bool, csv: bool) -> None:
     Example:
       promptoon stats orders.json
     """
-    from promptoon.prompts import load_counter, write_as
+    from promptoon.prompts import VOCABULARY, load_counter, write_as
 
     from_csv = is_csv(file, csv, lines)
     value = read_csv(file) if from_csv else read_json(file, lines=lines)
@@ -43,11 +42,11 @@ def stats(file: str, lines: bool, csv: bool) -> None:
     except (ImportError, OSError) as error:
         raise click.ClickException(str(error)) from error
     counts = {name: count(text) for name, text in texts.items()}
-    write_line(f"{_table(counts)}\n\n{_advice(counts)}")
+    write_line(f"{_table(counts, VOCABULARY)}\n\n{_advice(counts)}")
 
 
-def _table(counts: dict[str, int]) -> str:
-    rows = [f"{'format':<14} {'tokens':>10}  ({_VOCABULARY})"]
+def _table(counts: dict[str, int], vocabulary: str) -> str:
+    rows = [f"{'format':<14} {'tokens':>10}  ({vocabulary})"]
     for name, count in counts.items():
         bar = "█" * round(_BAR_WIDTH * count / max(counts.values()))
         rows.append(f"{name:<14} {count:>10,}  {bar}".rstrip())

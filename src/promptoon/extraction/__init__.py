@@ -4,7 +4,6 @@ from promptoon.extraction._compare import (
     Arm as Arm,
     LayoutArm as LayoutArm,
     Outcome as Outcome,
-    as_data as as_data,
     best_arm as best_arm,
     trials_of as trials_of,
 )
@@ -18,6 +17,6 @@ from promptoon.extraction._scores import (
     score as score,
 )
 from promptoon.extraction.proof import Span
-from promptoon.extraction.running import Extraction
+from promptoon.extraction.running import Extraction, as_data as as_data
 
 __all__ = ["Extraction", "Span", "extract", "extract_async"]

@@ -1,6 +1,5 @@
 """Runs several ways of asking, the arms, on the same documents, and says which to use."""
 
-import json
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -12,6 +11,7 @@ from pydantic import TypeAdapter
 
 from promptoon.calls import Usage
 from promptoon.extraction._scores import Totals, Trial, score
+from promptoon.extraction.running import as_data
 from promptoon.models import Model, ModelError
 from promptoon.prompts import Message, Prompt, Untrusted, prompt, system
 from promptoon.replies import ReplyError
@@ -30,10 +30,6 @@ class Outcome:
     usage: Usage = Usage()  # noqa: RUF009  It is frozen.
     calls: int = 1
     seconds: float = 0.0
-
-
-def as_data(adapter: TypeAdapter[Any], value: object) -> object:
-    return json.loads(adapter.dump_json(value, by_alias=True))
 
 
 class Arm(ABC):

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel, RootModel, TypeAdapter, create_model
 
 from promptoon.calls import Usage
-from promptoon.extraction._compare import Arm, LayoutArm, Outcome, as_data
-from promptoon.extraction.running import estimate_tokens
+from promptoon.extraction._compare import Arm, LayoutArm, Outcome
+from promptoon.extraction.running import as_data, estimate_tokens
 from promptoon.models import NOT_SENT, SERVERS, Model, Request
 from promptoon.prompts import Message
 from promptoon.replies import check_finish

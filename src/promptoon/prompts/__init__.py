@@ -2,7 +2,7 @@
 
 from promptoon.prompts._annotations import distrust as distrust
 from promptoon.prompts._errors import PromptError
-from promptoon.prompts._fences import NOTICE as NOTICE, Fences as Fences, Piece as Piece, flatten as flatten
+from promptoon.prompts._fences import NOTICE as NOTICE, Fences as Fences, Piece as Piece
 from promptoon.prompts._kinds import Promptable, register_renderer
 from promptoon.prompts._prompt import (
     Message as Message,
@@ -26,8 +26,8 @@ from promptoon.prompts._values import Loose as Loose
 from promptoon.prompts.budgets import Trim
 from promptoon.prompts.formats import (
     FORMATS as FORMATS,
+    VOCABULARY as VOCABULARY,
     Format as Format,
-    ResultFormat as ResultFormat,
     decode_result as decode_result,
     is_faithful as is_faithful,
     load_counter as load_counter,

@@ -28,6 +28,8 @@ from promptoon.shapes._shape import (
 from promptoon.shapes._wording import (
     choice_names,
     descriptions,
+    label_of,
+    letters,
     limit_words,
     omission_words,
     spell,
@@ -58,7 +60,9 @@ __all__ = [
     "is_kind",
     "is_nullable",
     "is_primitive",
+    "label_of",
     "leaves",
+    "letters",
     "limit_words",
     "omission_words",
     "partial_type",

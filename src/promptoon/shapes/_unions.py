@@ -6,16 +6,14 @@ from enum import Enum
 from functools import cache
 
 from promptoon.shapes._shape import Choice, Cycle, Field, Option, Record, Scalar, Shape, Union, is_kind
+from promptoon.shapes._wording import label_of
 
 
 def choice(members: Iterable[object]) -> Choice:
     options = []
     for member in members:
-        label: object
         if isinstance(member, Enum):
-            # A name tells the model more than a number does.
-            label = member.value if isinstance(member.value, str) else member.name
-            options.append(Option(label, member.value, member, (member.value, member.name)))
+            options.append(Option(label_of(member), member.value, member, (member.value, member.name)))
         else:
             label = member.decode() if isinstance(member, bytes) else member
             options.append(Option(label, member, member, (label,)))

@@ -61,6 +61,16 @@ def spell(value: object) -> str:
     return dumps(value)
 
 
+def label_of(member: Enum) -> str:
+    """A name tells the model more than a number does."""
+    return member.value if isinstance(member.value, str) else member.name
+
+
+def letters(key: str) -> str:
+    """A key without its letter case and separators."""
+    return "".join(filter(str.isalnum, key)).casefold()
+
+
 def type_words(shape: Shape) -> str:
     return " or ".join(dict.fromkeys(map(_branch_words, branches(shape))))
 
@@ -133,7 +143,7 @@ def omission_words(field: Field | None) -> list[str]:
         return []
     default = field.default
     if isinstance(default, Enum):
-        default = default.value if isinstance(default.value, str) else default.name
+        default = label_of(default)
     if isinstance(default, date | time | timedelta):
         default = to_jsonable_python(default)
     if isinstance(default, str | int | float | Decimal):

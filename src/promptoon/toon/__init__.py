@@ -19,7 +19,6 @@ from ._syntax import (
     format_fields as format_fields,
     parse_fields as parse_fields,
     quote as quote,
-    split_cells as split_cells,
     unescape_loosely as unescape_loosely,
 )
 from .objects import (

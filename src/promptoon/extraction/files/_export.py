@@ -9,7 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, Final
 
-from promptoon.extraction.files._journal import Entry, entries, replacing
+from promptoon._replacing import replacing
+from promptoon.extraction.files._journal import Entry, entries
 from promptoon.extraction.files._tables import pyarrow
 
 _EXPORTED: Final = (".csv", ".tsv", ".parquet")

@@ -3,10 +3,8 @@
 import hashlib
 import json
 import os
-import secrets
-import shutil
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO, Final
@@ -14,7 +12,8 @@ from typing import Any, BinaryIO, Final
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from promptoon.extraction.running import Extraction, JoinError
+from promptoon._replacing import replacing
+from promptoon.extraction.running import Extraction, JoinError, as_data
 from promptoon.models import ModelError
 from promptoon.replies import ReplyError, Style, form_for
 
@@ -45,7 +44,7 @@ def outcome_of(result: Extraction[Any], adapter: TypeAdapter[Any]) -> Entry:
     error = result.error
     if error is None:
         try:
-            return {"value": json.loads(adapter.dump_json(result.value, by_alias=True))}
+            return {"value": as_data(adapter, result.value)}
         except Exception as failure:  # The type's own serializers run here, and may raise anything.
             error = failure
     if isinstance(error, ModelError | JoinError) or type(error) is ValueError:
@@ -93,23 +92,6 @@ def entries(file: BinaryIO) -> Iterator[tuple[int, bytes, Entry]]:
         ):
             raise ValueError(f"line {number} isn't a result that `promptoon extract -o` wrote")
         yield start, line, entry
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole, and otherwise leaves nothing."""
-    target = Path(os.path.realpath(path))
-    partial = target.with_name(f".promptoon-{secrets.token_hex(8)}")
-    try:
-        with partial.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 class Journal:

@@ -9,8 +9,10 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
-from promptoon.extraction.files._journal import Entry, entries, replacing
-from promptoon.extraction.proof import leaves, path_text
+from promptoon._replacing import replacing
+from promptoon.extraction.files._journal import Entry, entries
+from promptoon.extraction.proof import leaves
+from promptoon.replies import format_path
 
 _COLOURS: Final = 6
 _POLICY: Final = "default-src 'none'; style-src 'unsafe-inline'"
@@ -43,7 +45,7 @@ def write_review(results: Path, target: Path) -> Counter[str]:
 
 def _values(entry: Entry, colours: dict[str, int]) -> Iterator[_Value]:
     for steps, value in leaves(entry.get("value", entry.get("partial"))):
-        path = path_text(steps)
+        path = format_path(steps)
         name = next((step for step in reversed(steps) if isinstance(step, str)), "")
         is_label = name in entry.get("labels", ()) or isinstance(value, bool) or value == ""
         span = None if is_label else entry.get("spans", {}).get(path)

@@ -32,10 +32,6 @@ def _is_label(shape: Shape, depth: int = 0) -> bool:
     )
 
 
-def path_text(path: Path) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
-
-
 def leaves(data: Any, path: Path = (), *, into_lists: bool = True) -> Iterator[tuple[Path, Any]]:
     """Each value that isn't null, with its path."""
     if isinstance(data, Untrusted):

@@ -15,6 +15,7 @@ from typing import Final, Literal
 
 from promptoon.extraction.proof._spellings import Meaning, Spelt, dates, numbers, times
 from promptoon.extraction.proof._words import WORD, Wording, Words, words_of
+from promptoon.shapes import label_of
 
 Path = tuple[str | int, ...]
 Place = tuple[int, int]
@@ -42,7 +43,7 @@ class Span:
 
 def spelling(value: object) -> str:
     if isinstance(value, Enum):
-        return value.value if isinstance(value.value, str) else value.name
+        return label_of(value)
     return value.isoformat() if isinstance(value, date | time) else str(value)
 
 

@@ -2,7 +2,7 @@
 
 from promptoon.extraction.running._chunks import estimate_tokens
 from promptoon.extraction.running._extractor import INSTRUCTIONS, Extractor
-from promptoon.extraction.running._results import Document, Extraction, JoinError
+from promptoon.extraction.running._results import Document, Extraction, JoinError, as_data
 from promptoon.extraction.running._schedule import Packer, in_background, scheduled
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Extractor",
     "JoinError",
     "Packer",
+    "as_data",
     "estimate_tokens",
     "in_background",
     "scheduled",

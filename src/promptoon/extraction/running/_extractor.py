@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from promptoon.calls import Usage
-from promptoon.extraction.proof import Path, Source, Span, align, labels_of, leaves, path_text
+from promptoon.extraction.proof import Path, Source, Span, align, labels_of, leaves
 from promptoon.extraction.running import _packs
 from promptoon.extraction.running._chunks import Chunk, estimate_tokens, halves, split
 from promptoon.extraction.running._joining import Joiner, Told, plain, told
@@ -19,7 +19,7 @@ from promptoon.extraction.running._pacing import Paced, Stopped
 from promptoon.extraction.running._results import Document, Extraction, JoinError
 from promptoon.models import SERVERS, Model, ModelError, check_options
 from promptoon.prompts import Prompt, Untrusted, prompt, system
-from promptoon.replies import ReplyError, Style, TokenLimitError, form_for
+from promptoon.replies import ReplyError, Style, TokenLimitError, form_for, format_path
 from promptoon.shapes import (
     Anything,
     Items,
@@ -234,7 +234,7 @@ class Extractor:
             error.__cause__ = cause
         elif conflicts:
             told_apart = (
-                f"{path_text(path) or 'the value'} is {values}" for path, values in conflicts.items()
+                f"{format_path(path) or 'the value'} is {values}" for path, values in conflicts.items()
             )
             error = JoinError(f"conflict between chunks: {'; '.join(told_apart)}")
         else:
@@ -245,17 +245,17 @@ class Extractor:
                 return self._found(document, source, value, bill, known)
             except ValidationError as invalid:
                 fault = invalid.errors()[0]
-                error = JoinError(f"with the chunks joined: {fault['msg']}", path=path_text(fault["loc"]))
+                error = JoinError(f"with the chunks joined: {fault['msg']}", path=format_path(fault["loc"]))
         error.usage = bill.usage
         return Extraction(
             document.id,
             error=error,
-            spans={path_text(path): span for path, (_, span) in known.items()},
+            spans={format_path(path): span for path, (_, span) in known.items()},
             usage=bill.usage,
             text=document.text,
             remarks=tuple(bill.remarks),
             partial=plain(placed),
-            conflicts={path_text(path): values for path, values in conflicts.items()},
+            conflicts={format_path(path): values for path, values in conflicts.items()},
         )
 
     def _validated(self, data: object) -> Any:
@@ -279,7 +279,7 @@ class Extractor:
         spans = {path: span for path, (old, span) in (known or {}).items() if _is_same(old, now.get(path))}
         if len(spans) < len(now):
             spans = align(source, data, self.labels) | spans
-        places = {path_text(path): spans[path] for path in now}
+        places = {format_path(path): spans[path] for path in now}
         return Extraction(document.id, value, None, places, bill.usage, document.text, tuple(bill.remarks))
 
     async def _pack(self, group: list[Document]) -> list[Extraction[Any]]:

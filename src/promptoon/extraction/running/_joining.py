@@ -5,8 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from promptoon.extraction.proof import Path, Source, Span, align, leaves, path_text, words_of
+from promptoon.extraction.proof import Path, Source, Span, align, leaves, words_of
 from promptoon.extraction.running._chunks import Chunk
+from promptoon.replies import format_path
 from promptoon.shapes import Anything, Items, Map, Record, Shape, sole_branch
 
 
@@ -111,10 +112,12 @@ class Joiner:
                 rows[index] = Told((rows[index].chunk[0], max(rows[index].chunk[1], row.chunk[1])), joined)
                 self.remarks += trial.remarks
                 if not _places(joined):
-                    self.remarks.append(f"{path_text((*path, index))} came from two chunks, and is kept once")
+                    self.remarks.append(
+                        f"{format_path((*path, index))} came from two chunks, and is kept once"
+                    )
                 return index
         if any(_places(rows[index].data) == _places(row.data) for index in twins):
-            later, earlier = (path_text((*path, index)) for index in (len(rows), twins[0]))
+            later, earlier = (format_path((*path, index)) for index in (len(rows), twins[0]))
             self.remarks.append(f"{later} and {earlier} are two chunks' readings of the same place")
         return None
 

@@ -1,8 +1,11 @@
 """A document, and what came of it."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
+
+from pydantic import TypeAdapter
 
 from promptoon.calls import Usage
 from promptoon.extraction.proof import Span
@@ -39,3 +42,7 @@ class Extraction(Generic[T_co]):
     """After a failed chunk or a conflict, the plain data that chunks agree on, which `spans` then places."""
     conflicts: Mapping[str, list[Any]] = field(default_factory=dict)
     """For each path that chunks gave different values, those values in the text's order."""
+
+
+def as_data(adapter: TypeAdapter[Any], value: object) -> object:
+    return json.loads(adapter.dump_json(value, by_alias=True))

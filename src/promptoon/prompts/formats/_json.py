@@ -4,10 +4,12 @@ import json
 from collections.abc import Collection
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, Final, NoReturn
+from typing import Any, Final
 
+from promptoon._exact_json import exact_decoder
 from promptoon.toon import Numeral
 
+DECODER: Final = exact_decoder(Numeral)
 _encode: Final = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
@@ -27,17 +29,3 @@ def _write(data: Any, verbatim: Collection[str]) -> str:
         return "[" + ",".join([_write(item, verbatim) for item in data]) + "]"
     is_bare = type(data) in (int, Decimal, Numeral) or data in verbatim
     return str(data) if is_bare else _encode(data)
-
-
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} isn't JSON")
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(result := dict(pairs)) < len(pairs):
-        raise ValueError("a repeated key")
-    return result
-
-
-# It refuses what could not be written again in full.
-DECODER: Final = json.JSONDecoder(parse_float=Numeral, parse_constant=_refuse, object_pairs_hook=_unique_keys)

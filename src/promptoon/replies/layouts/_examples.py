@@ -17,10 +17,10 @@ from promptoon.shapes import (
     is_kind,
     sole_branch,
 )
-from promptoon.toon import MAX_DEPTH, MAX_SIZE, Writer, dumps, quote
+from promptoon.toon import MAX_DEPTH, MAX_SIZE, QUOTED, Writer, dumps, quote
 
 _MARKS: Final = ("<", ".", "…", "\ufeff")
-_JOINT: Final = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")|[,:]')
+_JOINT: Final = re.compile(f"({QUOTED.pattern})|[,:]")
 
 
 def example(data: object, plan: Plan) -> str:

@@ -1,6 +1,6 @@
 """From a reply's text to its one value, or a refusal."""
 
-from promptoon.replies.reading._errors import BadRow, ReplyError
+from promptoon.replies.reading._errors import ReplyError, format_path
 from promptoon.replies.reading._finish import TokenLimitError, check_finish, is_whole
 from promptoon.replies.reading._reader import Reader, Reading
 from promptoon.replies.reading._talk import DELIBERATION, INTRODUCTION
@@ -31,7 +31,6 @@ from promptoon.replies.reading.syntax import (
     find_field,
     indentation,
     items_of,
-    letters,
     parse_head,
     parse_json,
     written,
@@ -50,7 +49,6 @@ __all__ = [
     "NOTHING",
     "OMITTED",
     "Array",
-    "BadRow",
     "Names",
     "Node",
     "Reader",
@@ -67,12 +65,12 @@ __all__ = [
     "check_finish",
     "decode_escapes",
     "find_field",
+    "format_path",
     "indentation",
     "is_whole",
     "item_record",
     "items_of",
     "json_header",
-    "letters",
     "may_open_thinking",
     "parse_head",
     "parse_json",

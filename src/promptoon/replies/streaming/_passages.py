@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Final
 
-from promptoon.replies.reading import Names, decode_escapes, letters
+from promptoon.replies.reading import Names, decode_escapes
 from promptoon.replies.streaming._events import Events, Progress
+from promptoon.shapes import letters
 
 _HEX: Final = "[0-9a-fA-F]"
 # The text waits at an escape that only JSON has: a stray backslash later on would make it none.

@@ -24,7 +24,7 @@ from promptoon.shapes._shape import (
     is_primitive,
 )
 from promptoon.shapes._unions import literal, union
-from promptoon.shapes._wording import type_words
+from promptoon.shapes._wording import letters, type_words
 from promptoon.shapes.json_schema._document import Document
 from promptoon.shapes.json_schema._forms import Form, Part, forms
 from promptoon.shapes.json_schema._values import ABSENT, FORMAT_KINDS, Doubtful, Unnamed, checked
@@ -164,7 +164,7 @@ class Builder:
             field = self._field(key, form, self._conditional(form.rivals), False)
             if not (field and is_open) or any(re.search(each, key) for each, _ in patterns):
                 return field
-            if len(respelt := [each for each in fields if _letters(each.key) == _letters(key)]) == 1:
+            if len(respelt := [each for each in fields if letters(each.key) == letters(key)]) == 1:
                 return respelt[0]
             if _DATA_KEY.fullmatch(key):
                 return replace(field, path=(Unnamed(key),)) if isinstance(field.shape, Anything) else field
@@ -206,10 +206,6 @@ def _description(part: Part) -> str:
     if "const" in part and (text := part.get("description") or part.get("title")):
         return " ".join(f"{json.dumps(part['const'], ensure_ascii=False)}: {text}".split())
     return " ".join(part.get("description", "").split())
-
-
-def _letters(key: str) -> str:
-    return re.sub(r"[\W_]", "", key).casefold()
 
 
 def _either(shapes: list[Shape | None]) -> Shape | None:

@@ -136,17 +136,15 @@ def _fit(value: dict[str, Any], shape: Record | Map) -> tuple[bool, int]:
 def _as_meant(value: Any, shape: Shape) -> Any:
     if isinstance(shape, Scalar):
         return respelt(_FORMAT_NAMES[shape.kind], value)
-    absent = {each.key for each in _optional(shape) if ABSENT in branches(each.shape)}
-    return (
-        {key: each for key, each in value.items() if each is not None or key not in absent}
-        if absent
-        else value
-    )
+    return _nulls_dropped(value, {each.key for each in _optional(shape) if ABSENT in branches(each.shape)})
 
 
 def _without_nulls(value: Any, shape: Shape) -> Any:
     """Even a null that is allowed can break a rule about which keys go together."""
-    keys = {each.key for each in _optional(shape)}
+    return _nulls_dropped(value, {each.key for each in _optional(shape)})
+
+
+def _nulls_dropped(value: Any, keys: set[str]) -> Any:
     return (
         {key: each for key, each in value.items() if each is not None or key not in keys} if keys else value
     )

@@ -24,11 +24,21 @@ from promptoon.replies.reading.syntax import (
     find_field,
     find_table,
     items_of,
-    letters,
     parse_head,
     size_of,
 )
-from promptoon.shapes import Anything, Choice, Items, Map, Record, Shape, branches, is_primitive, sole_branch
+from promptoon.shapes import (
+    Anything,
+    Choice,
+    Items,
+    Map,
+    Record,
+    Shape,
+    branches,
+    is_primitive,
+    letters,
+    sole_branch,
+)
 
 JSON_START: Final = re.compile(
     r"""\{\s*(?:$|[}"'“]|//|[\w$ -]+:)|\[\s*(?:$|[\[\]{("'“]|//|[-\w.]+ *,(?!\]))|\[[^\[\]]*\],?$"""

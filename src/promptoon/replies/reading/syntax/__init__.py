@@ -26,12 +26,11 @@ from promptoon.replies.reading.syntax._rows import (
     leaf_names,
     row_cells,
 )
-from promptoon.replies.reading.syntax._slots import Names, Slot, declares, find_field, letters, name_pattern
+from promptoon.replies.reading.syntax._slots import Names, Slot, declares, find_field, name_pattern
 from promptoon.replies.reading.syntax._tokens import (
     BLANKS,
     BULLET,
     FENCE,
-    OTHER_DELIMITERS,
     Head,
     check_free_key,
     decode_escapes,
@@ -46,7 +45,6 @@ __all__ = [
     "BULLET",
     "FENCE",
     "NUMBER_COLUMN",
-    "OTHER_DELIMITERS",
     "Array",
     "Flat",
     "Head",
@@ -72,7 +70,6 @@ __all__ = [
     "indentation",
     "items_of",
     "leaf_names",
-    "letters",
     "line_of",
     "name_pattern",
     "parse_cells",

@@ -7,9 +7,9 @@ from typing import Final
 from promptoon.replies.reading._errors import ReplyError, excerpt
 from promptoon.replies.reading._talk import OFFER, is_chat, is_prose, is_remark_label
 from promptoon.replies.reading.syntax._nodes import RowStyle, Table
-from promptoon.replies.reading.syntax._slots import Names, Slot, declares, letters
+from promptoon.replies.reading.syntax._slots import Names, Slot, declares
 from promptoon.replies.reading.syntax._tokens import BULLET, Head, cells, cells_for, parse_head
-from promptoon.shapes import Columns, Map, Record, branches, columns, is_kind, leaves
+from promptoon.shapes import Columns, Map, Record, branches, columns, is_kind, leaves, letters
 from promptoon.toon import QUOTED, Fields, find_unquoted, quote
 
 _BAR: Final = r"(?<!\\)\|"

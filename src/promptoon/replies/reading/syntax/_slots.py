@@ -8,15 +8,11 @@ from typing import Final
 
 from promptoon.replies.reading._talk import is_remark_label
 from promptoon.replies.reading.syntax._tokens import BULLET, Head, parse_head
-from promptoon.shapes import Anything, Field, Items, Map, Record, Shape, branches, is_kind, walk
+from promptoon.shapes import Anything, Field, Items, Map, Record, Shape, branches, is_kind, letters, walk
 
 _NAME: Final = re.compile(r"[^\W\d][\w.-]*|[a-z_]\w*(?: [a-z]\w*){1,2}")
 _WORDS: Final = re.compile(r"\w[\w -]*\??")
 _SEPARATOR: Final = re.compile(r"[ _-]+|(?<=[a-z])(?=[A-Z])")
-
-
-def letters(key: str) -> str:
-    return "".join(filter(str.isalnum, key)).casefold()
 
 
 @lru_cache(maxsize=1024)

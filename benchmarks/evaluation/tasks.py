@@ -36,12 +36,16 @@ def rows(columns: str, *values: tuple[Any, ...]) -> list[dict[str, Any]]:
 def public_groups(split: str, folder: Path) -> Iterator[Group]:
     """The first tasks of each public file."""
     if split == "tune":
-        slots = "party_size restaurant_name restaurant_type cuisine city state country time"
-        yield _slots(folder / "bookings.jsonl", 8, "booking", "restaurant booking", slots)
+        yield bookings(folder, 8)
         yield _mentions(folder / "mentions.jsonl", 12, "artist band album song genre")
     else:
         yield _slots(folder / "ratings.jsonl", 10, "rating", "book rating", "title kind rating out_of unit")
         yield _mentions(folder / "literature.jsonl", 14, "writer book poem award magazine genre country")
+
+
+def bookings(folder: Path, count: int) -> Group:
+    slots = "party_size restaurant_name restaurant_type cuisine city state country time"
+    return _slots(folder / "bookings.jsonl", count, "booking", "restaurant booking", slots)
 
 
 def _slots(path: Path, count: int, key: str, subject: str, slots: str) -> Group:

@@ -12,6 +12,8 @@ from typing import Any, Final
 
 from pydantic import BaseModel, Field
 
+from benchmarks.evaluation.documents.made_invoices import made_invoices
+
 _DATE_FORMATS: Final = ("%d %m %Y", "%d %m %y", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%Y %m %d")
 _RARE_DATE_FORMATS: Final = ("%m %d %Y", "%m %d %y", "%d%m%Y", "%Y%m%d", "%d%b%Y", "%d%b%y")
 
@@ -94,7 +96,7 @@ CORPORA: Final = {
 
 @dataclass(frozen=True)
 class Sample:
-    """The first documents of one split of a corpus. The invoices have only a reported split."""
+    """The first documents of one split of a corpus. The invoices' tuning split is made here."""
 
     folder: Path
     name: str
@@ -108,13 +110,15 @@ class Sample:
     def cases(self) -> list[Case]:
         stem = self.corpus.reported_file if self.split == "reported" else self.split
         path = self.folder / self.name / f"{stem}.jsonl"
+        is_made = (self.name, self.split) == ("invoices", "tuning")
+        lines = made_invoices() if is_made else list(map(json.loads, path.read_bytes().splitlines()))
         return [
             Case(
                 line["id"],
                 line.get("text") or path.parent / line["file"],
                 self.corpus.typed(line["expected"]),
             )
-            for line in map(json.loads, path.read_bytes().splitlines()[: self.count])
+            for line in lines[: self.count]
         ]
 
     def examples(self, count: int | None = None) -> list[tuple[Any, dict[str, Any]]]:

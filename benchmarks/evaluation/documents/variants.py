@@ -15,7 +15,7 @@ from benchmarks.evaluation.documents.corpora import Case, Sample
 from promptoon import Extraction, Model, Usage, extract
 
 _TIMEOUT: Final = 7200
-_JOBS: Final = {"receipts": 25, "invoices": 15, "contracts": 3}
+_JOBS: Final = {"receipts": 25, "invoices": 20, "contracts": 3}
 """How many whole documents fit in the server's memory at once."""
 Variant = Callable[[Sample, str], Iterator[Extraction[Any]]]
 

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from promptoon.evidence import TextIndex, shown
 from promptoon.extraction._task import Call, Task
 from promptoon.extraction.chunked import Joined, adopt_version_1, read_in_chunks, read_in_halves
+from promptoon.extraction.examples import Placing
 from promptoon.models import Model, ModelError, Usage
 from promptoon.replies import ReplyError, TokenLimitError
 from promptoon.results import ChunkStore, JoinError, tagged, untagged
@@ -45,6 +46,7 @@ class ModelReading:
     """If it was focused."""
     doubts: dict[str, str] = field(default_factory=dict)
     probabilities: dict[str, float] = field(default_factory=dict)
+    placings: dict[Path, Placing] = field(default_factory=dict)
     was_retried: bool = False
     usage: Usage = field(default_factory=Usage)
     remarks: list[str] = field(default_factory=list)
@@ -68,6 +70,7 @@ class ModelReading:
             self._take_known_values()
             if is_whole:
                 await self._ask_for_copies()
+            self._take_placed_values()
 
     def is_paid(self, call: Call) -> bool:
         return "reply" in (self._get(call.purpose + call.text) or ())
@@ -177,6 +180,16 @@ class ModelReading:
                 said = shown(value_at(plain, path))
                 self.changes.append(
                     f"{format_path(path)} is as in a like example, where the model said {said}"
+                )
+
+    def _take_placed_values(self) -> None:
+        self.placings = self.task.pool.placings(self._index, self.data)
+        for path, placing in self.placings.items():
+            said = value_at(self.data, path)
+            if placing.can_yield and self._replace(path, placing.rival):
+                self.placings[path] = placing.swapped(said)
+                self.changes.append(
+                    f"{format_path(path)} is placed by the examples, where the model said {shown(said)}"
                 )
 
     async def _ask_for_copies(self) -> None:

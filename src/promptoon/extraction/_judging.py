@@ -20,10 +20,12 @@ from promptoon.evidence import (
     chance,
     findings_in,
     fitted,
+    place_odds,
     reason_for,
     shown,
     token_odds,
 )
+from promptoon.extraction.examples import Placing
 from promptoon.results import (
     Extraction,
     ResultFile,
@@ -70,6 +72,7 @@ class Judge:
         retried: bool = False,
         remarks: Sequence[str] = (),
         like: Sequence[Known] = (),
+        placings: Mapping[Path, Placing] | None = None,
         others: Mapping[str, Any] | None = None,
         checks: Mapping[str, str] | None = None,
     ) -> Judgement:
@@ -83,6 +86,8 @@ class Judge:
         examiner = Examiner(document, data, self._shape, within or {})
         findings = findings_in(examiner, data, self._shape)
         self._history.weigh(findings, examiner.index, like)
+        for steps in findings.keys() & (placings := placings or {}):
+            _note_placing(findings[steps], placings[steps])
         by_path = {format_path(path): each for path, each in findings.items()}
         for path, finding in by_path.items():
             finding.note("retried", retried)
@@ -116,6 +121,16 @@ class Judge:
             elif finding:
                 both = f"{shown(finding.value)} here, but {shown(theirs[path])} from {name}"
                 finding.note("differs", reason=both)
+
+
+def _note_placing(finding: Finding, placing: Placing) -> None:
+    finding.note("place_odds", place_odds(placing.chance))
+    if placing.has_overruled:
+        finding.note(
+            "overruled", reason=f"the model said {shown(placing.rival)}, but the examples point to this"
+        )
+    elif placing.rival is not None:
+        finding.note("misplaced", reason=f"the examples point to {shown(placing.rival)}")
 
 
 def judged_again(

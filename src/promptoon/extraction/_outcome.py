@@ -91,6 +91,7 @@ class Examination:
             retried=reading.was_retried,
             remarks=reading.remarks,
             like=self.task.pool.like(document.text),
+            placings=reading.placings,
             others=others,
             checks=checks,
         )

@@ -12,11 +12,12 @@ from typing_extensions import Unpack
 
 from promptoon.evidence import TextIndex
 from promptoon.models._answer import Answer, Usage
+from promptoon.models._dates import with_dates_mended
 from promptoon.models._examples import with_examples, write_examples
 from promptoon.models._negotiation import Enforced, Negotiation
 from promptoon.models._options import ExchangeOptions, check_names
 from promptoon.models.backends import ModelError, Part, Request, joined
-from promptoon.prompts import Fences, Message, Prompt, prompt as user, write_messages
+from promptoon.prompts import Fences, Message, Prompt, has_task_and_source, prompt as user, write_messages
 from promptoon.replies import (
     Form,
     Reading,
@@ -136,12 +137,17 @@ class Exchange(Generic[T]):
 
     def _write(self, form: Form) -> None:
         self.form, self.fences = form, Fences()
-        layout = form.instructions
+        # Read only after a document, descriptions made a model take in the lines round each value.
+        has_glossary = bool(form.with_glossary.glossary) and has_task_and_source(self._prompt)
+        layout = form.with_glossary.text if has_glossary else form.instructions
         prompt = self._prompt + user("{layout}", layout=layout) if layout else self._prompt
         # As the request's last words, the notice takes a small model's mind off the text and the layout.
         notice_first = bool(layout) and form.style.output_format == "auto"
         examples = write_examples(self._options.get("examples", ()), form, self.fences)
         self._opening = write_messages(prompt, self.fences, notice_first=notice_first or bool(examples))
+        if has_glossary:
+            self._opening[0]["content"] += f"\n\n{form.with_glossary.glossary}"
+            self.fences.trust(form.with_glossary.glossary)
         if examples:
             self._opening = with_examples(self._opening, examples)
 
@@ -198,6 +204,8 @@ class Exchange(Generic[T]):
     def read(self, text: str) -> Reading:
         """What a reply means. It is for the caller to `refuse` one that raises."""
         stream, self._stream, fed, self._fed = self._stream, None, "".join(self._fed), []
+        if self.form.has_dates:  # A stream has shown its dates already, so it is refused and not mended.
+            text = with_dates_mended(text, lambda: self._sources, may_change=stream is None)
         with self._validating():
             if stream is None or not text.startswith(fed) or len(text) > self.form.style.max_size:
                 return self.form.read(text, "stop", self.escapes)

@@ -8,6 +8,7 @@ from promptoon.prompts._kinds import Promptable, register_renderer
 from promptoon.prompts._prompt import (
     Message as Message,
     Prompt,
+    has_task_and_source as has_task_and_source,
     revive as revive,
     write_messages as write_messages,
 )

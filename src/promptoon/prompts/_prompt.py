@@ -241,6 +241,12 @@ def write_messages(prompt: Prompt, fences: Fences, *, notice_first: bool = False
     return messages
 
 
+def has_task_and_source(prompt: Prompt) -> bool:
+    """Whether it opens with a system message, and has untrusted text after that."""
+    (role, _), *later = turns_of(prompt.parts)
+    return role == "system" and any(isinstance(piece, Fenced) for _, pieces in later for piece in pieces)
+
+
 def _save(prompt: Prompt) -> object:
     """The JSON form of a prompt that is a value: its text, with any fences kept apart."""
     turns = turns_of(prompt.parts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Final, Literal, NamedTuple, get_args
 
 from promptoon.prompts import Fences
@@ -10,7 +10,7 @@ from promptoon.replies.grammars import Dialect, Syntax, grammar, json_schema, te
 from promptoon.replies.layouts import Enforced, Layout, OutputFormat as OutputFormat, Plan, example, layout
 from promptoon.replies.reading import AllowRemarks, Reader, Reading, ReadOptions, ReplyError, excerpt
 from promptoon.replies.streaming import ReplyStream
-from promptoon.shapes import describe
+from promptoon.shapes import describe, is_kind, walk
 
 Counts = Literal["omit", "exact", "ignore"]
 
@@ -49,6 +49,7 @@ class Form:
         self.style = style
         self.shape = describe(type_, stand_in)
         self.is_text = type_ is str
+        self.has_dates = any(is_kind(each, "date") or is_kind(each, "datetime") for each in walk(self.shape))
         # Only TOON has counts, so to ask for exact ones is to ask for TOON.
         is_exact = style.counts == "exact"
         asked = "toon" if is_exact and style.output_format == "auto" else style.output_format
@@ -69,6 +70,11 @@ class Form:
             words=shown.words,
         )
         self._reader = Reader(self.shape, options)
+
+    @cached_property
+    def with_glossary(self) -> Layout:
+        """The layout again, with its fields' descriptions apart, to go before a document."""
+        return Layout("") if self.is_text else layout(replace(self._plan, has_glossary=True))
 
     def read(self, text: str, finish_reason: str | None = "stop", fences: Fences | None = None) -> Reading:
         """`fences` are the request's. With None for a reason, only a reply that closes itself is read."""

@@ -1,4 +1,4 @@
-"""From a name to a model's files, with the hub's three functions replaced."""
+"""From a name to a model's files, with the hub's two functions replaced."""
 
 import sys
 from types import SimpleNamespace
@@ -10,6 +10,7 @@ from promptoon.models.engines import fetch
 from promptoon.models.engines._files import converted
 
 SEVERAL = ["m-Q8_0.gguf", "m-Q4_K_M.gguf", "m-IQ4_K_M.gguf", "mmproj-Q8_0.gguf", "README.md"]
+WEIGHTS = ["config.json", "model.safetensors"]
 SPLIT = ["Q4_0/m-Q4_0-00001-of-00002.gguf", "Q4_0/m-Q4_0-00002-of-00002.gguf"]
 
 
@@ -17,23 +18,18 @@ SPLIT = ["Q4_0/m-Q4_0-00001-of-00002.gguf", "Q4_0/m-Q4_0-00002-of-00002.gguf"]
 def hub(tmp_path, monkeypatch):
     snapshot = tmp_path / "models--o--m/snapshots/abc"
 
-    def download(repository, name):
+    def download(repository, name, local_files_only=False):
         assert repository == "o/m"
         hub.downloaded.append(name)
         (snapshot / name).parent.mkdir(parents=True, exist_ok=True)
         (snapshot / name).write_bytes(b"GGUF")
         return snapshot / name
 
-    def download_folder(repository, **patterns):
-        download(repository, "config.json")
-        return download(repository, "model.safetensors").parent
-
     hub = SimpleNamespace(
         files=[],
         downloaded=[],
         list_repo_files=lambda repository: hub.files,
         hf_hub_download=download,
-        snapshot_download=download_folder,
         constants=SimpleNamespace(HF_HUB_CACHE=tmp_path),
     )
     monkeypatch.setitem(sys.modules, "huggingface_hub", hub)
@@ -49,7 +45,7 @@ def hub(tmp_path, monkeypatch):
         ("o/m", ["m-Q4_0.gguf", *SEVERAL], ["m-Q4_0.gguf"]),
         ("o/m", ["only.gguf"], ["only.gguf"]),
         ("o/m", SPLIT, SPLIT),
-        ("o/m", ["model.safetensors", *SEVERAL], ["config.json", "model.safetensors"]),
+        ("o/m", [*WEIGHTS, "onnx/config.json", "model.bin", *SEVERAL], WEIGHTS),
         ("o/m:Q8_0", ["model.safetensors", *SEVERAL], ["m-Q8_0.gguf"]),
     ],
 )
@@ -65,6 +61,7 @@ def test_only_one_set_of_weights_is_downloaded(hub, name, files, downloaded):
         ("o/m:Q2_K", SEVERAL, "name one of its GGUF files: m-IQ4_K_M.gguf, m-Q4_K_M.gguf, m-Q8_0.gguf$"),
         ("o/m", ["a-Q4_0.gguf", "b-Q4_0.gguf"], "name one of its GGUF files"),
         ("o/m:Q4_0", ["model.safetensors"], "has no GGUF files"),
+        ("o/m", ["config.json", "model.bin"], "expected .safetensors weights or a GGUF file"),
     ],
 )
 def test_an_unclear_choice_downloads_nothing(hub, name, files, message):

@@ -7,6 +7,7 @@ from promptoon.evidence.confidence._signals import (
     PRIORS,
     Finding,
     Signals,
+    place_odds,
     reason_for,
     shown,
     token_odds,

@@ -61,6 +61,9 @@ _SIGNALS: Final = {
     "rows_left": _Signal(-2.0, "the text may have more rows"),
     # Examples and reviewed results.
     "sender_differs": _Signal(-3.5, "this sender's was different before", True),
+    "overruled": _Signal(-1.0, "the model said otherwise", True),
+    "misplaced": _Signal(-1.0, "the examples point to another value", True),
+    "place_odds": _Signal(0.5, "the examples have their values in other places"),
     "sender_same": _Signal(1.5),
     "sender_label": _Signal(1.0),
     "sender_label_differs": _Signal(-1.5, "this sender's stood elsewhere before"),
@@ -109,6 +112,11 @@ def reason_for(finding: Finding, confidence: float, weights: Mapping[str, float]
 def token_odds(probability: float) -> float:
     """In log-odds, from those of a value that the model was fairly sure of."""
     return log((probability + 0.01) / (1.002 - probability)) - 1.5
+
+
+def place_odds(chance: float) -> float:
+    """In log-odds, within the limits to which a few examples can be sure."""
+    return log((chance + 0.02) / (1.02 - chance))
 
 
 def shown(value: object) -> str:

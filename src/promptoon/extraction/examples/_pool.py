@@ -9,6 +9,7 @@ from typing import Any, Final
 from promptoon.evidence import TextIndex, letters
 from promptoon.extraction.examples._example import Example
 from promptoon.extraction.examples._likeness import LikenessIndex
+from promptoon.extraction.examples._placer import Placer, Placing
 from promptoon.results import text_digest
 from promptoon.shapes import Path, column_of, format_path, is_choice, is_kind, shapes_at, value_at, values_in
 
@@ -66,6 +67,27 @@ class Pool:
             chosen = set(_words(str(said or ""))) & set(words)
             if known := next((each for each in held if chosen <= set(_words(each.text))), None):
                 yield path, value_at(known.data, path)
+
+    def placings(self, index: TextIndex, data: Any) -> dict[Path, Placing]:
+        """How well each value stands where the examples have theirs. A sender's steady value has no rival."""
+        like = self.like(index.text)
+        found = self._placer.placings(index, data, bool(like))
+        for path in [path for path in found if found[path].rival is not None and path in self._steady]:
+            said = value_at(data, path)
+            is_theirs = any(_is_same(said, value_at(each.data, path)) for each in like)
+            if is_theirs and (index.holds(said) or index.like(said, 0)):
+                del found[path]
+        return found
+
+    @cached_property
+    def _placer(self) -> Placer:
+        order = {each: at for at, each in enumerate(self._sample)}
+        return Placer(
+            [
+                (each, any(order.get(self.examples[other], at) < at for other in self._index.like(each.text)))
+                for at, each in enumerate(self._sample)
+            ]
+        )
 
     @cached_property
     def _copied(self) -> list[Path]:

@@ -6,13 +6,14 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Final
 
 from tqdm import tqdm
 
 # Repositories often hold the same weights again as ONNX, GGUF or pickles.
-_NEEDED_FILES: Final = ["*.json", "*.jinja", "*.safetensors"]
+_NEEDED_FILE: Final = re.compile(r"[^/]*\.(?:json|jinja|safetensors)")
 # Which of several GGUF files to take, when none is named.
 _PREFERRED: Final = ("Q4_0", "Q4_K_M", "Q4_K_S", "Q8_0")
 _HUB_NAME: Final = re.compile(r"(?P<repository>[^/:]+(/[^/:]+)?)([/:](?P<choice>.+))?")
@@ -45,33 +46,37 @@ def _parts(name: str) -> list[str]:
 
 
 def _download(model: str) -> Path:
-    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub import hf_hub_download
 
     if not (name := _HUB_NAME.fullmatch(model)):
         raise ValueError("expected owner/name, owner/name:Q4_0, owner/name/file.gguf or a path")
     repository, choice = name["repository"], name["choice"] or ""
-    files = _list_files(repository)
+    files, is_offline = _list_files(repository)
+    download = partial(hf_hub_download, repository, local_files_only=is_offline)
     has_safetensors = any(re.fullmatch(r"[^/]*\.safetensors", each) for each in files)
     if (choice or not has_safetensors) and (first := _choose_gguf(files, choice)):
-        paths = [hf_hub_download(repository, each) for each in _parts(first)]
+        paths = list(map(download, _parts(first)))
         return Path(paths[0])
     if choice:
         raise FileNotFoundError(f"{repository} has no GGUF files, so {choice!r} names nothing")
-    return Path(snapshot_download(repository, allow_patterns=_NEEDED_FILES, ignore_patterns="*/*"))
+    if not has_safetensors:
+        raise FileNotFoundError(f"expected .safetensors weights or a GGUF file in {repository}")
+    paths = list(map(download, filter(_NEEDED_FILE.fullmatch, files)))
+    return Path(paths[-1]).parent
 
 
-def _list_files(repository: str) -> list[str]:
-    """On the hub or, if that is out of reach, as far as they were downloaded."""
+def _list_files(repository: str) -> tuple[list[str], bool]:
+    """On the hub or else as far as they were downloaded, and whether the hub was out of reach."""
     from huggingface_hub import constants, list_repo_files
 
     try:
-        return list_repo_files(repository)
+        return list_repo_files(repository), False
     except Exception:
         cached = Path(constants.HF_HUB_CACHE, "--".join(["models", *repository.split("/")]))
         if not (reference := cached / "refs" / "main").is_file():
             raise
         snapshot = cached / "snapshots" / reference.read_text().strip()
-        return [each.relative_to(snapshot).as_posix() for each in snapshot.rglob("*")]
+        return [each.relative_to(snapshot).as_posix() for each in snapshot.rglob("*")], True
 
 
 def _choose_gguf(files: Iterable[str], choice: str) -> str | None:

@@ -4,7 +4,7 @@ Layouts hold no sample values and no sample counts, because models copy them.
 """
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from promptoon.replies.layouts._plan import Plan
@@ -53,6 +53,8 @@ class Layout:
     """What models make their own placeholders from: the names of fields and types, and descriptions."""
     has_rows: bool = False
     """It asks for some record's values by position."""
+    glossary: str = ""
+    """A line for each field whose description was taken out of the text."""
 
 
 def layout(plan: Plan) -> Layout:
@@ -74,7 +76,7 @@ def _json_layout(plan: Plan) -> Layout:
     line = f'{{"{plan.wrapper}": {line}}}' if plan.wrapper else line
     if plan.output_format == "json":
         return writer.layout(["Reply in this JSON format:"], [line])
-    return writer.layout(["Reply in JSON:", line], [])
+    return replace(writer.layout(["Reply in JSON:", line], []), glossary="\n".join(writer.glossary))
 
 
 def header_fields(header: Columns) -> Fields:
@@ -204,6 +206,7 @@ class _JsonWriter(_Writer):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan.root)
         self._plan = plan
+        self.glossary: list[str] = []
 
     def _constant(self, value: object) -> str:
         return quote(value) if isinstance(value, str) else spell(value)
@@ -262,11 +265,29 @@ class _JsonWriter(_Writer):
 class _TypeWriter(_JsonWriter):
     """Gives each value's type much as TypeScript would, and labels the cells of a row."""
 
+    _choices = 0
+    """How many unions or tuples of containers it is within. There a path may name several fields."""
+
+    def value(self, shape: Shape, field: Field | None, path: str) -> str:
+        said = descriptions(shape) if self._plan.has_glossary and field and not self._choices else []
+        if said and _is_single(shape):
+            self.glossary.append(f"{path}: {'; '.join(said)}")
+            return self._types(shape, field, [])
+        members = shape.members if isinstance(shape, Items) else branches(shape)
+        has_choice = sum(not is_primitive(each) for each in members) > 1
+        self._choices += has_choice
+        written = super().value(shape, field, path)
+        self._choices -= has_choice
+        return written
+
     def _placeholder(self, shape: Shape, field: Field | None, label: str = "") -> str:
         if label:  # A dict's key, which has no place for a type.
             return super()._placeholder(shape, field, label)
+        return self._types(shape, field, descriptions(shape))
+
+    def _types(self, shape: Shape, field: Field | None, said: list[str]) -> str:
         self._words.update([field.key] if field else [])
-        about = [*omission_words(field), *descriptions(shape)]
+        about = [*omission_words(field), *said]
         if not isinstance(shape, Union):
             return self._type(shape, about)
         types = dict.fromkeys(self._type(each, []) for each in branches(shape))

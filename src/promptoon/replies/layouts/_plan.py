@@ -34,6 +34,7 @@ class Plan:
     enforced: Enforced = None
     exact_counts: bool = False
     keeps_keys: bool = False
+    has_glossary: bool = False
 
     @property
     def is_json(self) -> bool:

@@ -101,7 +101,7 @@ def _choose_gguf(files: Iterable[str], choice: str) -> str | None:
 
 def converted(source: Path, recipe: tuple[object, ...], name: str, write: Callable[[Path], None]) -> Path:
     """The folder in which `write` has made the file `name` of a model, now or in an earlier run."""
-    files = sorted(path for pattern in _NEEDED_FILES for path in source.glob(pattern))
+    files = sorted(path for path in source.glob("*") if _NEEDED_FILE.fullmatch(path.name))
     stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     # Named after all that decides its content, so that stale weights are never loaded.
     digest = hashlib.sha256(repr((*recipe, stamps)).encode()).hexdigest()

@@ -51,7 +51,7 @@ def test_a_partial_recording_is_judged_with_the_pool_and_with_another_model(serv
     (tmp_path / "receipts/examples.jsonl").write_text(json.dumps(example))
     (tmp_path / "twin.jsonl").write_bytes((tmp_path / "model.jsonl").read_bytes())
     sample = Sample(tmp_path, "receipts", "tuning")
-    found = list(confidence.judged(sample, ["model", "twin"], tmp_path, "examples"))
+    found = list(confidence.judged(sample, ["model", "twin"], tmp_path))
     assert {each.id for each in found} == {"a", "b"}
     names = {each.setting.known: {name for case in each.cases for name in case.signals} for each in found}
     assert "sender_same" in names[confidence.POOL] - names[confidence.ALONE]

@@ -271,7 +271,7 @@ def pairs(count, path):
 def review(path, keys):
     results = Results(path)
     for key in keys:
-        results.correct(key, "second", f"Cy{key}")
+        results.correct(key, "second", f"Di{key}")
 
 
 def test_enough_reviewed_results_refit_the_weights_of_new_results_only(tmp_path):

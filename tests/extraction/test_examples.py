@@ -190,3 +190,38 @@ def test_a_correction_teaches_while_another_field_is_in_doubt(tmp_path):
     Results(path).correct("a", "address", "12 Mill Lane, Leeds")
     _, [request] = run(RIGHT, examples=None, results=path)
     assert '{"shop": "Alder Bakery", "address": "12 Mill Lane, Leeds"}' in request
+
+
+class Terms(BaseModel):
+    law: str
+
+
+def governed(*places):
+    return [
+        (f"It is under the laws of the State of {each} without regard to more.", {"law": each})
+        for each in places
+    ]
+
+
+@pytest.mark.parametrize("said", ["State of New York", "the State of New York without regard", "New York"])
+def test_words_that_the_examples_leave_out_are_cut_off(said):
+    [(text, _)] = governed("New York")
+    result, _ = run({"law": said}, text=text, examples=governed("Ohio", "Utah", "Iowa"), type_=Terms)
+    assert result.value.law == "New York"
+    assert result.remarks == (f'law is cut as in the examples, where the model said "{said}"',) * (
+        said != "New York"
+    )
+
+
+@pytest.mark.parametrize(
+    ("places", "said"),
+    [
+        (["Ohio", "Ohio ", "Utah"], "State of New York"),
+        (["Ohio", "Utah", "Iowa", "State of Palestine"], "State of New York"),
+        (["Ohio", "Utah", "Iowa"], "of New York"),
+    ],
+)
+def test_words_stay_where_the_examples_set_no_clear_rule(places, said):
+    [(text, _)] = governed("New York")
+    result, _ = run({"law": said}, text=text, examples=governed(*places), type_=Terms)
+    assert result.value.law == said

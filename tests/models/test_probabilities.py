@@ -190,3 +190,9 @@ def test_a_request_that_fails_anyway_does_not_turn_them_off(server):
         model.run(prompt("bad"), int)
     model.run(WHO, int)
     assert server.requests[-1]["logprobs"]
+
+
+def test_a_blank_line_that_no_token_wrote_keeps_the_probabilities():
+    written = tokens('{"amount": ', {"5": 0.6, "7": 0.4}, ', "currency": "EUR"}')
+    model = ScriptedModel(Scripted('\n{"amount": 5, "currency": "EUR"}', tokens=written))
+    assert model.run(WHO, Price, logprobs=True).probabilities["amount"] == pytest.approx(0.6)

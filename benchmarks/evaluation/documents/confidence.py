@@ -2,6 +2,7 @@
 
 import json
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -15,20 +16,17 @@ import click
 from benchmarks.evaluation.documents.chart import line_chart
 from benchmarks.evaluation.documents.corpora import CORPORA, Sample
 from benchmarks.evaluation.documents.replay import RECORDINGS, replay
-from benchmarks.evaluation.documents.variants import VARIANTS
 from benchmarks.evaluation.report import markdown
 from promptoon import Document, Extraction
 from promptoon.evidence import DEFAULT_WEIGHTS, PRIORS, Case, Signals, Weights, chance, confidence, fitted
 from promptoon.extraction._judging import Judge
-from promptoon.extraction.examples import Example, Pool
 from promptoon.results import ValueType
 from promptoon.scoring import score_document
 
 FITTED: Final = Path(confidence.__file__).with_name("_fitted.py")
 FIRMNESS: Final = 1.0
 FOLDS: Final = 5
-TOKENS: Final = {"tokens", "token_odds"}
-OF_THE_REPLY: Final = TOKENS | {"retried", "prose"}
+TOKENS: Final = {"tokens", "token_odds", "null_odds", "others_unsure"}
 ALONE, POOL, OTHER = "no examples", "the pool", "another model's reading"
 
 Ranked = list[tuple[float, bool]]
@@ -63,39 +61,34 @@ def _only(signals: Signals, names: set[str]) -> dict[str, float]:
     return {name: strength for name, strength in signals.items() if name in names}
 
 
-def judged(sample: Sample, models: Sequence[str], recordings: Path, pooled: str) -> Iterator[Judged]:
+def judged(sample: Sample, models: Sequence[str], recordings: Path) -> Iterator[Judged]:
     """Each recorded result that has a value, in each setting.
 
-    Where the variant with the pool has no reply, the default's is judged with the pool in its place.
+    For tuning, a document that has no reply with an example shown is judged with the pool all the same.
     """
     kind = ValueType(sample.corpus.type)
     labels = {case.id: case.expected for case in sample.cases()}
-    examples = sample.examples() if (sample.folder / sample.name / "examples.jsonl").exists() else []
-    pool = Pool(Example(text, data, kind.shape) for text, data in examples)
-    bare, learned = Judge(kind.shape), Judge(kind.shape, pool.examples)
+    has_pool = (sample.folder / sample.name / "examples.jsonl").exists()
+    pooled = ["examples-unshown"] * (sample.split == "tuning") + ["examples"]
+    pooled = ["focused"] if sample.name == "contracts" else pooled
 
     def results(model: str, variant: str) -> dict[str, Extraction[Any]]:
         run = replay(model, variant, sample, recordings, partly=True)
         return {each.id: each for each in run.results if not each.error}
 
-    def again(result: Extraction[Any], judge: Judge, **known: Any) -> Extraction[Any]:
-        found = judge.judge(Document(result.id, result.text), kind.as_plain(result.value), **known).signals
-        kept = OF_THE_REPLY | {"blurred"}
-        return replace(result, signals={at: {**found[at], **_only(result.signals[at], kept)} for at in found})
+    def beside(result: Extraction[Any], other: Extraction[Any]) -> Extraction[Any]:
+        document, others = Document(result.id, result.text), {OTHER: kind.as_plain(other.value)}
+        found = Judge(kind.shape).judge(document, kind.as_plain(result.value), others=others).signals
+        signals = {at: {**result.signals[at], **_only(found[at], {"agrees", "differs"})} for at in found}
+        return replace(result, signals=signals)
 
     defaults = {model: results(model, "default") for model in models}
     for model, own in defaults.items():
         found = [(ALONE, each) for each in own.values()]
-        if examples:
-            asked = results(model, pooled) if pooled in VARIANTS else {}
-            rest = (
-                [] if asked and sample.split != "tuning" else [e for e in own.values() if e.id not in asked]
-            )
-            found += [(POOL, each) for each in asked.values()]
-            found += [(POOL, again(each, learned, like=pool.like(each.text))) for each in rest]
-        for other, theirs in defaults.items():
-            for key in [key for key in own if key in theirs and other != model]:
-                found.append((OTHER, again(own[key], bare, others={other: kind.as_plain(theirs[key].value)})))
+        learnt = {key: each for name in pooled * has_pool for key, each in results(model, name).items()}
+        found += [(POOL, each) for each in learnt.values()]
+        for theirs in [each for other, each in defaults.items() if other != model]:
+            found += [(OTHER, beside(own[key], theirs[key])) for key in own if key in theirs]
         for known, result in found:
             verdicts = score_document(result, labels[result.id], kind.shape).verdicts
             cases = [Case(result.signals[at], is_right) for at, is_right in verdicts.items()]
@@ -105,8 +98,12 @@ def judged(sample: Sample, models: Sequence[str], recordings: Path, pooled: str)
 
 def fit(documents: Sequence[Judged]) -> dict[str, float]:
     """A reply counts once, in however many settings it was judged."""
-    views = len({each.setting[1:] for each in documents})
-    cases = [case._replace(share=1 / views) for each in documents for case in each.cases]
+    views = Counter((each.id, each.setting.model) for each in documents)
+    cases = [
+        case._replace(share=1 / views[each.id, each.setting.model])
+        for each in documents
+        for case in each.cases
+    ]
     return fitted(cases, PRIORS, FIRMNESS)
 
 
@@ -174,7 +171,6 @@ def _grouped(ranked: Iterator[tuple[Setting, Ranked]]) -> dict[Setting, list[Ran
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--corpus", "corpora", type=click.Choice(list(CORPORA)), multiple=True)
 @click.option("--count", type=click.IntRange(1), help="Only each corpus's first documents.")
-@click.option("--pooled", default="examples", help="The variant that has the pool of examples.")
 @click.option("--recordings", type=click.Path(path_type=Path), default=RECORDINGS, show_default=False)
 @click.option("--weights", type=click.Path(path_type=Path), default=FITTED, show_default=False)
 @click.option("--chart", "svg", type=click.Path(path_type=Path), help="An .svg file to write.")
@@ -183,17 +179,16 @@ def main(
     folder: Path,
     corpora: tuple[str, ...],
     count: int | None,
-    pooled: str,
     recordings: Path,
     weights: Path,
     svg: Path | None,
 ) -> None:
     """`fit` reads only the tuning splits, and its table is cross-validated. `report` reads the others."""
     split = "tuning" if action == "fit" else "reported"
-    names = corpora or ("receipts", "contracts" if action == "fit" else "invoices")
+    names = corpora or (tuple(CORPORA) if action == "fit" else ("receipts", "invoices"))
     models = sorted(path.stem for path in recordings.glob("*.jsonl"))
     samples = [Sample(folder, name, split, count) for name in names]
-    documents = [each for sample in samples for each in judged(sample, models, recordings, pooled)]
+    documents = [each for sample in samples for each in judged(sample, models, recordings)]
     if not documents:
         raise click.ClickException(f"{recordings} has no reply on the {split} split")
     if action == "fit":

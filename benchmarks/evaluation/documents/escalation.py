@@ -20,7 +20,7 @@ from promptoon.scoring import Scores
 @click.argument("corpus", type=click.Choice(list(CORPORA)))
 @click.argument("split", type=click.Choice(["tuning", "reported"]))
 @click.argument("count", type=click.IntRange(1), required=False)
-@click.option("--weaker", default="smollm2-1.7b")
+@click.option("--weaker", default="smollm3-3b")
 @click.option("--stronger", default="granite-3.3-2b")
 @click.option("--recordings", type=click.Path(path_type=Path), default=RECORDINGS, show_default=False)
 def main(

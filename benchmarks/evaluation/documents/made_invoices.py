@@ -80,7 +80,8 @@ class _Sale:
 def _letter(sale: _Sale) -> list[object]:
     show = sale.amount
     rows = [
-        f"{at} {4000 + 37 * at} {row.name} {show(row.quantity, 1)} Stk {show(row.unit_price)} {show(row.amount)}"
+        f"{at} {4000 + 37 * at} {row.name} {show(row.quantity, 1)} Stk "
+        f"{show(row.unit_price)} {show(row.amount)}"
         for at, row in enumerate(sale.rows, 1)
     ]
     return [
@@ -90,7 +91,8 @@ def _letter(sale: _Sale) -> list[object]:
         "Pos. Art.-Nr. Bezeichnung Menge Einzelpreis Gesamt",
         *rows,
         sale.discount and f"Zwischensumme {show(sale.goods)}\nRabatt -{show(sale.discount)}",
-        f"Summe netto {show(sale.net)} €\nzzgl. 19 % MwSt. {show(sale.tax)} €\nEndbetrag {show(sale.total)} €",
+        f"Summe netto {show(sale.net)} €\nzzgl. 19 % MwSt. {show(sale.tax)} €",
+        f"Endbetrag {show(sale.total)} €",
         sale.paid and f"abzüglich Anzahlung {show(sale.paid)} €\nRestbetrag {show(sale.due)} €",
         f"Zahlbar bis {sale.later(30):%d.%m.%Y}, binnen 10 Tagen mit 2 % Skonto ({show(sale.due / 50)} €).",
         f"Geschäftsführer Jens Thode, USt-IdNr. DE812345670{f', IBAN {sale.iban}' * bool(sale.iban)}",

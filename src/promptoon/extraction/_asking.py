@@ -174,23 +174,24 @@ class ModelReading:
             raise error from None
 
     def _take_known_values(self) -> None:
-        plain = self.plain
-        for path, known in self.task.pool.known_values(self.text, plain):
-            if self._replace(path, known):
-                said = shown(value_at(plain, path))
-                self.changes.append(
-                    f"{format_path(path)} is as in a like example, where the model said {said}"
-                )
+        for path, trimmed in self.task.pool.edges.trimmed(self.data):
+            if self._index.holds(trimmed):
+                self._change(path, trimmed, "is cut as in the examples")
+        for path, known in self.task.pool.known_values(self.text, self.plain):
+            self._change(path, known, "is as in a like example")
 
     def _take_placed_values(self) -> None:
         self.placings = self.task.pool.placings(self._index, self.data)
         for path, placing in self.placings.items():
             said = value_at(self.data, path)
-            if placing.can_yield and self._replace(path, placing.rival):
+            if placing.can_yield and self._change(path, placing.rival, "is placed by the examples"):
                 self.placings[path] = placing.swapped(said)
-                self.changes.append(
-                    f"{format_path(path)} is placed by the examples, where the model said {shown(said)}"
-                )
+
+    def _change(self, path: Path, value: object, how: str) -> bool:
+        said = shown(value_at(self.data, path))
+        if is_changed := self._replace(path, value):
+            self.changes.append(f"{format_path(path)} {how}, where the model said {said}")
+        return is_changed
 
     async def _ask_for_copies(self) -> None:
         """If this fails, the first values stay, and are doubted for not being in the text."""

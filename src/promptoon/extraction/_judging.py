@@ -1,6 +1,7 @@
 """Places each of a document's values, says how far to trust it, and learns that from reviewed results."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -89,12 +90,11 @@ class Judge:
         for steps in findings.keys() & (placings := placings or {}):
             _note_placing(findings[steps], placings[steps])
         by_path = {format_path(path): each for path, each in findings.items()}
-        for path, finding in by_path.items():
+        for finding in findings.values():
             finding.note("retried", retried)
             finding.note("prose", bool(remarks))
-            if probabilities and path in probabilities:
-                finding.note("tokens")
-                finding.note("token_odds", token_odds(probabilities[path]))
+        # On a retry a model copies its first reply, and is sure of that.
+        _note_probabilities(findings, {} if retried else probabilities or {})
         for name, other in (others or {}).items():
             self._compare(by_path, data, name, other)
         for path in _doubted(by_path, checks or {}):
@@ -121,6 +121,20 @@ class Judge:
             elif finding:
                 both = f"{shown(finding.value)} here, but {shown(theirs[path])} from {name}"
                 finding.note("differs", reason=both)
+
+
+def _note_probabilities(findings: Mapping[Path, Finding], probabilities: Mapping[str, float]) -> None:
+    records = defaultdict[Path, list[tuple[Finding, float]]](list)
+    for path, finding in findings.items():
+        if (probability := probabilities.get(format_path(path))) is not None:
+            records[path[:-1]].append((finding, probability))
+    for values in records.values():
+        doubt = sum(1 - probability for _, probability in values)
+        for finding, probability in values:
+            finding.note("tokens")
+            finding.note("token_odds", token_odds(probability))
+            finding.note("null_odds", token_odds(probability) * ("null" in finding.signals))
+            finding.note("others_unsure", (doubt - (1 - probability)) / max(1, len(values) - 1))
 
 
 def _note_placing(finding: Finding, placing: Placing) -> None:

@@ -47,8 +47,9 @@ def lined_up(tokens: Sequence[Token], text: str) -> tuple[Token, ...]:
     """Tokens whose texts join to `text`, or none. Those of thinking and end marks are left out."""
     whole = list(_whole_characters(tokens))
     start = "".join([each.text for each in whole]).rfind(text) if text else -1
-    if start < 0:
-        return ()
+    if start < 0:  # llama-server opens some replies with the blank line that the chat template wrote.
+        rest = lined_up(tokens, text.lstrip()) if text[:1].isspace() else ()
+        return (Token(text[: len(text) - len(text.lstrip())], 0.0), *rest) if rest else ()
     found, at = [], -start
     for token in whole:
         if kept := token.text[max(0, -at) : max(0, len(text) - at)]:

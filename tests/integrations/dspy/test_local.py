@@ -123,10 +123,9 @@ class TestWithWeights:
         (tmp_path / "long.txt").write_text("word " * 9000)
         line = f"extract '{tmp_path}/long.txt' - --type '{tmp_path}/code.json' --model {small.model} --jobs 2"
         result = CliRunner().invoke(main, line, "Hi", catch_exceptions=False)
-        too_long, done = map(json.loads, result.stdout.splitlines())
-        assert too_long["error"].startswith("the input is too long for the model")
-        assert done == {"file": "-", "value": {"code": "zq7"}}
-        assert re.search(r"1 of 2 files done, \d+ tokens \(\d\d+ prompt, [1-9]\d* reply\)", result.stderr)
+        split, short = map(json.loads, result.stdout.splitlines())
+        assert split["value"] == short["value"] == {"code": "zq7"}
+        assert re.search(r"2 .*done.* \d[\d,]* tokens", result.stderr), result.stderr
 
     def test_a_bad_grammar_is_refused(self, small: LocalLM) -> None:
         with pytest.raises(dspy.LMInvalidRequestError, match="Invalid grammar"):

@@ -13,8 +13,8 @@ from rapidfuzz import fuzz, process
 
 from promptoon.evidence._examining import as_declared
 from promptoon.evidence._index import TextIndex, spelling, typed
-from promptoon.evidence.confidence._signals import Finding, shown
-from promptoon.evidence.confidence._text import Findings, is_empty, letters
+from promptoon.evidence.confidence._signals import Finding, Findings, shown
+from promptoon.evidence.confidence._text import is_empty, letters
 from promptoon.shapes import Path, Shape, column_of, is_list, value_at, values_in
 
 _ENOUGH: Final = 5

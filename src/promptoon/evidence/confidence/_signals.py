@@ -6,6 +6,7 @@ from math import log
 from typing import Final, NamedTuple
 
 from promptoon.evidence._index import Span
+from promptoon.shapes import Path
 
 NOT_IN_TEXT: Final = "not in the text"
 """The doubt about a value that has no span."""
@@ -37,6 +38,8 @@ _SIGNALS: Final = {
     "agrees": _Signal(1.5),
     # The reply.
     "token_odds": _Signal(0.4, "the model wasn't sure of it"),
+    "others_unsure": _Signal(-1.0, "the model wasn't sure of the values beside it"),
+    "null_odds": _Signal(0.5, "the model nearly gave a value"),
     "tokens": _Signal(0.0),
     "retried": _Signal(-0.5, "the model's first reply was refused"),
     "prose": _Signal(-0.5, "the model wrote a remark beside its answer"),
@@ -51,12 +54,19 @@ _SIGNALS: Final = {
     "named": _Signal(0.7),
     "misnamed": _Signal(-1.5, "another value stands under this field's name"),
     "adds_up": _Signal(1.2),
+    "sum_missed": _Signal(-1.0, "the text's numbers there add up, and these don't"),
+    "percent": _Signal(-0.7, "the text has it as a percentage"),
     "cut": _Signal(-0.7, "it is only part of its line"),
     "runs_on": _Signal(-1.0, "it seems to go on in the text"),
     "aside": _Signal(-1.0, "it ends with something in brackets"),
     "overlaps": _Signal(-1.5, "another field has the same words"),
     "row_twice": _Signal(-2.0, "its row is given more often than the text has it"),
+    "column_moved": _Signal(-1.0, "it stands in another column than in the other rows"),
+    "place_shared": _Signal(-1.0, "the text has it once, and its row twice"),
+    "off_row": _Signal(-1.0, "it isn't on the line of its row's other numbers"),
+    "row_absent": _Signal(-0.7, "another value of its row isn't in the text"),
     "others_absent": _Signal(-1.5, "other values of this document aren't in the text"),
+    "blank": _Signal(-1.0, "it is empty text"),
     "mentioned": _Signal(-1.0, "it is empty, but the text mentions it"),
     "rows_left": _Signal(-2.0, "the text may have more rows"),
     # Examples and reviewed results.
@@ -97,6 +107,9 @@ class Finding:
             self.signals[name] = strength
             if reason:
                 self.reasons[name] = reason
+
+
+Findings = dict[Path, Finding]
 
 
 def reason_for(finding: Finding, confidence: float, weights: Mapping[str, float]) -> str:

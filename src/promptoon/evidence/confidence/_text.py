@@ -1,31 +1,29 @@
 """What a document's own text says for and against each value, null and list."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import date, time
-from decimal import Decimal
 from functools import cached_property
-from itertools import combinations, pairwise
+from itertools import pairwise
 from math import log, log1p
 from typing import Any, Final
 
 from promptoon.evidence._examining import Examiner
 from promptoon.evidence._index import Span, spelling, typed
-from promptoon.evidence.confidence._signals import Finding, shown
+from promptoon.evidence.confidence._rows import weigh_rows
+from promptoon.evidence.confidence._signals import Finding, Findings, shown
+from promptoon.evidence.confidence._sums import weigh_sums
 from promptoon.shapes import Path, Shape, column_of, is_choice, is_list
 
 _NAME_WORD: Final = re.compile(r"[A-Z]?[^\W\dA-Z_]{2,}|[A-Z]{3,}")
 _WORD: Final = re.compile(r"[^\W_]{2,}")
 _ASIDE: Final = re.compile(r"\S.*\([^()]{3,40}\)\W?\Z")
 _CELL_GAP: Final = re.compile(r"[\t|:]|  ")
-_AMOUNT: Final = re.compile(r"\d[.,]\d\d\b")
+_RATE: Final = re.compile(r"rate|percent|pct|share|ratio|%", re.IGNORECASE)
 _SHORT_LINE: Final = 70
 """A longer line is running text, where a value's ends tell nothing."""
 _MOST: Final = 12
-"""How many of a value's places, or of a record's numbers, are looked at."""
-
-Findings = dict[Path, Finding]
+"""How many of a value's places are looked at."""
 
 
 def findings_in(examiner: Examiner, data: Any, shape: Shape | None) -> Findings:
@@ -37,14 +35,15 @@ def findings_in(examiner: Examiner, data: Any, shape: Shape | None) -> Findings:
             finding.span = examiner.span(path)
         if is_empty(finding.value):
             finding.note("list" if is_list(finding.value) else "null")
+            finding.note("blank", finding.value == "")
             finding.note("mentioned", text.mentions(path))
         elif is_list(finding.value):
             finding.note("list")
         elif not (isinstance(finding.value, bool) or is_choice(shape, path)):
             text.weigh(path, finding)
     _note_overlaps(findings)
-    _note_sums(findings)
-    text.weigh_rows(findings)
+    weigh_sums(findings, examiner)
+    weigh_rows(findings, examiner)
     absent = sum("absent" in each.signals for each in findings.values())
     for each in findings.values():
         each.note("others_absent", (absent - ("absent" in each.signals)) / len(findings))
@@ -117,13 +116,20 @@ class _Text:
             finding.note("rivals", log1p(len(rivals)), f"the text also has {', '.join(map(shown, rivals))}")
         if is_text:
             self._weigh_ends(finding, span)
-        elif "in_row" not in finding.signals:
+            return
+        finding.note("percent", self._is_percent(value, span) and not _RATE.search(" ".join(_name_of(path))))
+        if "in_row" not in finding.signals:
             finding.note("repeated", log(min(max(evidence.count, 1), 4)))
             places, name = self._examiner.index.places(value)[:_MOST], _name_of(path)
             if any(name.intersection(self._label(start)) for start, _ in places):
                 finding.note("named")
             else:
                 finding.note("misnamed", bool(name) and name <= self._labels.get(type(typed(value)), set()))
+
+    def _is_percent(self, value: object, span: Span) -> bool:
+        number = typed(value)
+        token = self._examiner.index.token_at(number, (span.start, span.end)) if number else None
+        return bool(token and token.unit == "%" and number in token.readings)
 
     def _weigh_ends(self, finding: Finding, span: Span) -> None:
         finding.note("aside", bool(_ASIDE.search(spelling(finding.value)[-60:])))
@@ -133,44 +139,11 @@ class _Text:
         before = self._text[self._text.rfind("\n", 0, span.start) + 1 : span.start]
         after = self._text[span.end : span.end + _SHORT_LINE].partition("\n")[0]
         rest = f"{_CELL_GAP.split(before)[-1]} {_CELL_GAP.split(after)[0].partition('(')[0]}"
-        finding.note("cut", bool(_WORD.search(rest)) and " " in spelling(finding.value))
+        is_worded = len(_NAME_WORD.findall(spelling(finding.value).title())) > 1  # As no IBAN is.
+        finding.note("cut", is_worded and bool(_WORD.search(rest)))
         above = self._lines[first - 1] if first and not before.strip() else ""
         own = "" if _WORD.search(after) else self._lines[last]
         finding.note("runs_on", any(line.rstrip().endswith((",", "&")) for line in (above, own)))
-
-    def weigh_rows(self, findings: Findings) -> None:
-        rows = defaultdict[Path, list[Finding]](list)
-        for path, finding in findings.items():
-            if ends := [at + 1 for at, step in enumerate(path) if isinstance(step, int)]:
-                rows[path[: ends[-1]]].append(finding)
-        lists = defaultdict[Path, list[set[int]]](list)
-        starts = {row: tuple(each.span.start for each in cells if each.span) for row, cells in rows.items()}
-        repeats = Counter((row[:-1], starts[row], repr([c.value for c in rows[row]])) for row in rows)
-        for row, cells in rows.items():
-            lists[row[:-1]].append(set(map(self._line, starts[row])))
-            if starts[row] and repeats[row[:-1], starts[row], repr([c.value for c in cells])] > 1:
-                for cell in cells:
-                    cell.note("row_twice")
-        taken = {self._line(each.span.start) for each in findings.values() if each.span}
-        for path, lines in lists.items():
-            if left := self._row_left(lines, taken):
-                findings[path].note("rows_left", reason=f"a row may be missing: {shown(left)}")
-
-    def _row_left(self, rows: list[set[int]], taken: set[int]) -> str:
-        """A line among or beside the rows that no value is from, though it has their pattern."""
-        homes = sorted({line for lines in rows for line in lines})
-        counts = Counter(_pattern(self._lines[line]) for line in homes)
-        usual = {each for each, count in counts.items() if each.count("9") > 1 and 4 * count >= len(rows)}
-        near = {line + step for line in homes for step in (-2, -1, 1, 2)} - taken
-        left = (self._lines[line] for line in sorted(near) if 0 <= line < len(self._lines))
-        return next((line for line in left if _pattern(line) in usual), "") if usual else ""
-
-
-def _pattern(line: str) -> str:
-    """The order of a line's words, amounts and other numbers."""
-    cells = line[:400].split()
-    kinds = ("9." if _AMOUNT.search(each) else "9" if each[0].isdigit() else "a" for each in cells)
-    return re.sub("a+", "a", "".join(kinds))
 
 
 def _note_overlaps(findings: Findings) -> None:
@@ -181,26 +154,3 @@ def _note_overlaps(findings: Findings) -> None:
             longer = path if one.end - one.start >= other.end - other.start else next_path
             for each in (path, next_path) if one == other else [longer]:
                 findings[each].note("overlaps")
-
-
-def _note_sums(findings: Findings) -> None:
-    """Numbers that are each other's sum or product, or a column and its total, weren't picked by chance."""
-    records = defaultdict[Path, list[tuple[Decimal, Finding]]](list)
-    columns = defaultdict[tuple[Path, Path], list[tuple[Decimal, Finding]]](list)
-    for path, finding in findings.items():
-        number = typed(finding.value) if "number" in finding.signals else None
-        if isinstance(number, Decimal) and number and abs(number.adjusted()) < 20:
-            records[path[:-1]].append((number, finding))
-            if len(path) > 2 and isinstance(path[-2], int):
-                columns[path[:-3], (path[-3], path[-1])].append((number, finding))
-    groups = []
-    for numbers in records.values():
-        for trio in combinations(numbers[:_MOST], 3):
-            low, middle, high = sorted(abs(number) for number, _ in trio)
-            if low + middle == high or min(abs(low * middle - high), abs(low * high - middle)) < 0.006:
-                groups.append(list(trio))
-    for (record, _), cells in columns.items():
-        total = sum(number for number, _ in cells)
-        groups += [[each, *cells] for each in records[record] if each[0] == total and len(cells) > 1]
-    for _, finding in (each for group in groups for each in group):
-        finding.note("adds_up")

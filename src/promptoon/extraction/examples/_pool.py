@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Final
 
 from promptoon.evidence import TextIndex, letters
+from promptoon.extraction.examples._edges import Edges
 from promptoon.extraction.examples._example import Example
 from promptoon.extraction.examples._likeness import LikenessIndex
 from promptoon.extraction.examples._placer import Placer, Placing
@@ -78,6 +79,10 @@ class Pool:
             if is_theirs and (index.holds(said) or index.like(said, 0)):
                 del found[path]
         return found
+
+    @cached_property
+    def edges(self) -> Edges:
+        return Edges(self._sample)
 
     @cached_property
     def _placer(self) -> Placer:

@@ -106,6 +106,64 @@ def test_a_row_that_is_given_twice_is_less_sure():
     assert found.confidence["lines[3].item"] < found.confidence["lines[1].item"]
 
 
+class Item(BaseModel):
+    name: str
+    count: Decimal
+    price: Decimal
+    amount: Decimal
+
+
+class Sale(BaseModel):
+    tax: Decimal
+    tax_rate: Decimal
+    items: list[Item]
+
+
+SALE = "1 Lamp 2 17.50 35.00\n2 Desk 3 40.00 120.00\n3 Chair 4 20.00 80.00\nFee 9.00\nVAT 19 % 44.65"
+
+
+def sale_judged(last_row=("Chair", 4, 20, 80), tax="44.65"):
+    rows = [("Lamp", 2, "17.5", 35), ("Desk", 3, 40, 120), last_row]
+    data = {
+        "tax": tax,
+        "tax_rate": 19,
+        "items": [dict(zip(Item.model_fields, row, strict=True)) for row in rows],
+    }
+    kind = ValueType(Sale)
+    return Judge(kind.shape).judge(Document("a", SALE), kind.as_plain(kind.validate(data)))
+
+
+@pytest.mark.parametrize(
+    ("row", "cell", "signal"),
+    [
+        (("Chair", 3, 20, 80), "count", "sum_missed"),
+        (("Chair", 20, 4, 80), "price", "column_moved"),
+        (("Chair", 4, 80, 80), "price", "place_shared"),
+        (("Chair", 4, 9, 80), "price", "off_row"),
+        (("Chair", 4, 21, 80), "amount", "row_absent"),
+    ],
+)
+def test_a_misread_row_is_less_sure_than_the_right_one(row, cell, signal):
+    right, found, path = sale_judged(), sale_judged(row), f"items[2].{cell}"
+    assert right.doubts == {}
+    assert signal in found.signals[path].keys() - right.signals[path].keys()
+    assert found.confidence[path] < right.confidence[path]
+
+
+def test_a_percentage_counts_against_an_amount_and_not_against_a_rate():
+    found = sale_judged(tax=19)
+    assert ["percent" in found.signals[path] for path in ("tax", "tax_rate")] == [True, False]
+
+
+def test_a_null_that_was_nearly_a_value_is_in_doubt():
+    assert list(judged(probabilities={"iban": 0.6}).doubts) == ["iban"]
+    assert judged(probabilities={"iban": 0.98}).doubts == {}
+
+
+def test_the_probabilities_of_a_retry_count_for_nothing():
+    assert judged(probabilities={"shop": 1.0}, retried=True).confidence == judged(retried=True).confidence
+
+
 def test_a_null_is_less_sure_if_the_text_names_its_field():
     assert (
         judged(text=f"{TEXT}\nIBAN DE89370400440532013000").confidence["iban"] < judged().confidence["iban"]

@@ -208,6 +208,7 @@ def test_words_that_the_examples_leave_out_are_cut_off(said):
     [(text, _)] = governed("New York")
     result, _ = run({"law": said}, text=text, examples=governed("Ohio", "Utah", "Iowa"), type_=Terms)
     assert result.value.law == "New York"
+    assert ("law" in result.doubts) == (said != "New York")
     assert result.remarks == (f'law is cut as in the examples, where the model said "{said}"',) * (
         said != "New York"
     )
@@ -225,3 +226,16 @@ def test_words_stay_where_the_examples_set_no_clear_rule(places, said):
     [(text, _)] = governed("New York")
     result, _ = run({"law": said}, text=text, examples=governed(*places), type_=Terms)
     assert result.value.law == said
+
+
+def test_a_cut_that_leaves_a_known_value_is_in_no_doubt():
+    text, examples = "Ruled by the State of Utah.", governed("Ohio", "Utah", "Iowa")
+    result, _ = run({"law": "State of Utah"}, text=text, examples=examples, type_=Terms)
+    assert (result.value.law, result.doubts) == ("Utah", {})
+
+
+@pytest.mark.parametrize("label", ["City: ", "City ", "City\t"])
+def test_a_value_may_begin_with_its_own_label(label):
+    examples = [(f"{label}{each}", {"law": each}) for each in ("Leeds", "York", "Hull")]
+    result, _ = run({"law": "City of London"}, text=f"{label}City of London", examples=examples, type_=Terms)
+    assert result.value.law == "City of London"

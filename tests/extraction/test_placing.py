@@ -3,6 +3,7 @@ import pickle
 from datetime import date
 from decimal import Decimal
 from random import Random
+from types import SimpleNamespace
 from typing import Annotated
 
 import pytest
@@ -11,7 +12,7 @@ from pydantic import AfterValidator, BaseModel
 from promptoon import extract
 from promptoon.evidence import TextIndex
 from promptoon.extraction.examples import Pool, given_examples
-from promptoon.results import ValueType
+from promptoon.results import Bound, ValueType
 from promptoon.testing import ScriptedModel
 
 
@@ -43,7 +44,7 @@ TEXT, RIGHT = receipt(99)
 
 
 def run(said, text=TEXT, examples=POOL, type_=Receipt):
-    model = ScriptedModel(*[json.dumps(RIGHT | said)] * 2)
+    model = ScriptedModel(*[json.dumps(RIGHT | said)] * 3)
     [result] = extract([text], type_, lm=model, examples=examples)
     return result
 
@@ -73,10 +74,33 @@ def test_right_values_are_left_alone_and_rank_higher():
     assert all(signals["place_odds"] > 0 for signals in result.signals.values())
 
 
-def test_a_value_under_words_that_no_example_has_stays_and_is_in_doubt():
-    result = run({"total": "0.37"}, TEXT.replace("Returns", "Owing after voucher 0.37\nReturns"))
-    assert result.value.total == Decimal("0.37")
-    assert result.doubts["total"] == f"the examples point to {RIGHT['total']}"
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("Owing after voucher 0.37", "0.37"),
+        ("Owing after voucher\n0.37", "0.37"),
+        ("0.37 owing after voucher", "0.37"),
+        ("Credit note", f"-{RIGHT['total']}"),
+        ("In thousands", f"{Decimal(RIGHT['total']) * 1000}"),
+    ],
+)
+def test_a_value_that_the_examples_cannot_judge_stays_and_is_in_doubt(line, said):
+    result = run({"total": said}, TEXT.replace("Returns", f"{line}\nReturns"))
+    assert result.value.total == Decimal(said)
+    assert "total" in result.doubts
+
+
+def test_examples_that_lack_a_field_teach_that_it_may_be_missing():
+    class Tipped(Receipt):
+        extras: dict[str, Decimal]
+
+    def with_line(pair, label):
+        extras = {"tip": "3.20"} if label == "Tip" else {}
+        return pair[0].replace("Cash", f"{label} 3.20\nCash"), pair[1] | {"extras": extras}
+
+    examples = [with_line(pair, ["Tip", "Discount"][at % 2]) for at, pair in enumerate(POOL)]
+    text, _ = with_line((TEXT, RIGHT), "Discount")
+    assert run({"extras": {}}, text, examples, Tipped).value.extras == {}
 
 
 def test_a_slip_of_the_scan_that_the_model_mended_stays():
@@ -108,7 +132,8 @@ def test_a_field_that_the_examples_respell_is_never_copied():
 
 def test_a_value_that_the_type_refuses_is_not_taken():
     def is_allowed(total):
-        assert total != Decimal(RIGHT["total"])
+        if total == Decimal(RIGHT["total"]):
+            raise KeyError(total)
         return total
 
     class Checked(Receipt):
@@ -131,3 +156,9 @@ def test_a_pool_that_has_learnt_can_go_to_another_process():
     placings = pool.placings(TextIndex(TEXT), RIGHT)
     assert len(placings) == 5
     assert pickle.loads(pickle.dumps(pool._placer)).placings(TextIndex(TEXT), RIGHT, False) == placings
+
+
+def test_an_error_bound_keeps_the_doubt_about_an_overruled_value():
+    result = run({"total": "100.00"})
+    bound = SimpleNamespace(threshold=0, is_stale=False)
+    assert list(Bound.doubts(bound, result.confidence, result.doubts, result.signals)) == ["total"]

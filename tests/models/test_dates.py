@@ -25,7 +25,7 @@ def read(text, day, code=""):
     ("printed", "written", "meant"),
     [
         ("27/04/18", "2704-01-18", date(2018, 4, 27)),
-        ("19-09-2017", "1909-09-20", date(2017, 9, 19)),
+        ("17-09-2017", "1709-09-20", date(2017, 9, 17)),
         ("04/27/2018", "0427-02-01", date(2018, 4, 27)),
         ("5.3.2018", "0503-02-18", date(2018, 3, 5)),
         ("5.3.2018", "5320-01-08", date(2018, 3, 5)),
@@ -43,9 +43,11 @@ def test_dates_in_rows_and_with_times_are_mended_too():
 @pytest.mark.parametrize(
     ("text", "day"),
     [
-        ("Signed 18/05/1805", "1805-05-19"),
+        ("Signed 17/05/1705", "1705-05-19"),
+        ("Seen 19/3/2024. DOB 14/03/32", "1932-03-14"),
+        ("A lease of 99 years from 21/2/2023", "2122-02-21"),
         ("Signed 20/10/2007, for three years", "2010-10-20"),
-        ("Printed 18/05/2020. The house was built in May of 1805", "1805-05-01"),
+        ("Printed 17/05/2020. The house was built in May of 1705", "1705-05-01"),
         ("Printed 18/05/2020. She was born on the last day of the last century", "1999-12-31"),
     ],
 )
@@ -54,7 +56,7 @@ def test_a_date_that_may_have_been_worked_out_stays(text, day):
 
 
 def test_a_code_that_looks_like_one_stays():
-    assert read("Order 2704-01-18 of 27/04/18", "2018-04-27", "2704-01-18").code == "2704-01-18"
+    assert read("Order 27040118 of 27/04/18", "2018-04-27", "2704-01-18").code == "2704-01-18"
 
 
 def test_where_the_text_has_two_readings_the_model_is_asked_which():

@@ -27,6 +27,8 @@ FITTED: Final = Path(confidence.__file__).with_name("_fitted.py")
 FIRMNESS: Final = 1.0
 FOLDS: Final = 5
 TOKENS: Final = {"tokens", "token_odds", "null_odds", "others_unsure"}
+UNFITTED: Final = {"null", "in_row"}
+"""The tuning nulls are nearly all of one field, and the rows are made to be hard, so neither is typical."""
 ALONE, POOL, OTHER = "no examples", "the pool", "another model's reading"
 
 Ranked = list[tuple[float, bool]]
@@ -104,6 +106,7 @@ def fit(documents: Sequence[Judged]) -> dict[str, float]:
         for each in documents
         for case in each.cases
     ]
+    cases = [case._replace(signals=_only(case.signals, case.signals.keys() - UNFITTED)) for case in cases]
     return fitted(cases, PRIORS, FIRMNESS)
 
 

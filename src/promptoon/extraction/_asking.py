@@ -4,19 +4,20 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Final, NamedTuple
 
 from pydantic import ValidationError
 
-from promptoon.evidence import TextIndex, shown
+from promptoon.evidence import TextIndex, shown, typed
 from promptoon.extraction._task import Call, Task
 from promptoon.extraction.chunked import Joined, adopt_version_1, read_in_chunks, read_in_halves
 from promptoon.extraction.examples import Placing
 from promptoon.models import Model, ModelError, Usage
 from promptoon.replies import ReplyError, TokenLimitError
 from promptoon.results import ChunkStore, JoinError, tagged, untagged
-from promptoon.shapes import Path, format_path, quoting, value_at, with_value
+from promptoon.shapes import Path, format_path, quoting, value_at, values_in, with_value
 
 SECOND: Final = "a second reading"
 
@@ -50,10 +51,10 @@ class ModelReading:
     was_retried: bool = False
     usage: Usage = field(default_factory=Usage)
     remarks: list[str] = field(default_factory=list)
-    changes: list[str] = field(default_factory=list)
-    """What the examples put in place of the model's values."""
     kept: list[str] = field(default_factory=list)
     """The keys of the kept replies that are of no more use, once the result is stored."""
+    _changed: dict[Path, tuple[object, str]] = field(default_factory=dict)
+    """Where the examples replaced the model's value: what that was, and how."""
 
     async def read(self) -> None:
         context_size = await self.model.context_size_async()
@@ -82,6 +83,13 @@ class ModelReading:
     @property
     def plain(self) -> Any:
         return self.task.kind.as_plain(self.value)
+
+    @property
+    def changes(self) -> list[str]:
+        return [
+            f"{format_path(path)} {how}, where the model said {shown(said)}"
+            for path, (said, how) in self._changed.items()
+        ]
 
     @cached_property
     def _index(self) -> TextIndex:
@@ -174,24 +182,35 @@ class ModelReading:
             raise error from None
 
     def _take_known_values(self) -> None:
-        for path, trimmed in self.task.pool.edges.trimmed(self.data):
-            if self._index.holds(trimmed):
-                self._change(path, trimmed, "is cut as in the examples")
+        for path, rest, is_seen in self.task.pool.edges.trimmed(self.text, self.data):
+            if (
+                self._index.holds(rest)
+                and self._change(path, rest, "is cut as in the examples")
+                and not is_seen
+            ):
+                said = shown(self._changed[path][0])
+                self.doubts[format_path(path)] = (
+                    f"the model said {said}, but the examples leave such words out"
+                )
         for path, known in self.task.pool.known_values(self.text, self.plain):
             self._change(path, known, "is as in a like example")
 
     def _take_placed_values(self) -> None:
         self.placings = self.task.pool.placings(self._index, self.data)
         for path, placing in self.placings.items():
-            said = value_at(self.data, path)
             if placing.can_yield and self._change(path, placing.rival, "is placed by the examples"):
-                self.placings[path] = placing.swapped(said)
+                changed = self._changed.get(path)
+                self.placings[path] = (
+                    placing.swapped(changed[0]) if changed else Placing(placing.rival_chance)
+                )
 
     def _change(self, path: Path, value: object, how: str) -> bool:
-        said = shown(value_at(self.data, path))
-        if is_changed := self._replace(path, value):
-            self.changes.append(f"{format_path(path)} {how}, where the model said {said}")
-        return is_changed
+        said, _ = self._changed.get(path, (value_at(self.data, path), how))
+        if is_taken := self._replace(path, value):
+            self._changed[path] = said, how
+            if said == value:
+                del self._changed[path]
+        return is_taken
 
     async def _ask_for_copies(self) -> None:
         """If this fails, the first values stay, and are doubted for not being in the text."""
@@ -216,9 +235,10 @@ class ModelReading:
     def _replace(self, path: Path, value: object) -> bool:
         """Only if the type takes the new value, and leaves it as it is."""
         before = self.value, self.data
-        with suppress(ValueError, ReplyError):
+        with suppress(Exception):  # The type's own validators run here, and may raise anything.
             self._validate(with_value(self.data, path, value), "")
-            if value_at(self.plain, path) == value:
+            [(_, taken)] = values_in(value_at(self.plain, path), nulls=True, into_lists=False)
+            if taken == value or (isinstance(value, Decimal) and typed(taken) == value):
                 self.probabilities.pop(format_path(path), None)
                 self.doubts.pop(format_path(path), None)
                 return True

@@ -138,7 +138,8 @@ def _note_probabilities(findings: Mapping[Path, Finding], probabilities: Mapping
 
 
 def _note_placing(finding: Finding, placing: Placing) -> None:
-    finding.note("place_odds", place_odds(placing.chance))
+    if not placing.has_overruled:  # The place is why it was chosen, and so is no more evidence.
+        finding.note("place_odds", place_odds(placing.chance))
     if placing.has_overruled:
         finding.note(
             "overruled", reason=f"the model said {shown(placing.rival)}, but the examples point to this"

@@ -12,7 +12,7 @@ from typing_extensions import Unpack
 
 from promptoon.evidence import TextIndex
 from promptoon.models._answer import Answer, Usage
-from promptoon.models._dates import with_dates_mended
+from promptoon.models._dates import ODD_DATE, with_dates_mended
 from promptoon.models._examples import with_examples, write_examples
 from promptoon.models._negotiation import Enforced, Negotiation
 from promptoon.models._options import ExchangeOptions, check_names
@@ -204,20 +204,26 @@ class Exchange(Generic[T]):
     def read(self, text: str) -> Reading:
         """What a reply means. It is for the caller to `refuse` one that raises."""
         stream, self._stream, fed, self._fed = self._stream, None, "".join(self._fed), []
-        if self.form.has_dates:  # A stream has shown its dates already, so it is refused and not mended.
-            text = with_dates_mended(text, lambda: self._sources, may_change=stream is None)
         with self._validating():
             if stream is None or not text.startswith(fed) or len(text) > self.form.style.max_size:
-                return self.form.read(text, "stop", self.escapes)
-            self._last_events = stream.feed(text[len(fed) :]) + stream.flush("stop")
-            return stream.reading("stop")
+                reading = self.form.read(text, "stop", self.escapes)
+            else:
+                self._last_events = stream.feed(text[len(fed) :]) + stream.flush("stop")
+                reading = stream.reading("stop")
+            if not (self.form.has_dates and ODD_DATE.search(text)):
+                return reading
+            # A stream has shown its dates already, so it is refused and not mended.
+            mended = with_dates_mended(
+                text, reading.data, self.form.shape, self._sources, may_change=stream is None
+            )
+            return reading if mended == text else self.form.read(mended, "stop", self.escapes)
 
     def refuse(self, error: ReplyError, finish_reason: object = None) -> None:
         error.attempts, error.usage = (*self._refused, error), self._usage
         self._refused.append(error)
         if finish_reason not in _SERVER_FAULTS:
             self._sent_back.append(error)
-        self._stream, self._fed = None, []
+        self._stream, self._fed, self._last_events = None, [], []
 
     def will_retry(self, retries: int, request_id: str = "") -> bool:
         """Whether the reply just refused is asked for again. The log has nothing of what it said."""

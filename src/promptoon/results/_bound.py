@@ -16,8 +16,8 @@ from promptoon.results._record import Json, StoredResult, digest
 from promptoon.results._runs import other_source
 from promptoon.shapes import format_path, values_in
 
-_FIRM: Final = {"absent", "check", "differs"}
-"""The text lacks the value, a validator doubts it, or another reading gave another."""
+_FIRM: Final = {"absent", "check", "differs", "overruled"}
+"""The text lacks the value, a validator doubts it, or another reading or the model itself gave another."""
 _BELOW: Final = "less sure than the error bound allows"
 _STALE: Final = "a document of its sample has changed; run `promptoon score --max-error` again"
 

@@ -19,7 +19,7 @@ _NAME_WORD: Final = re.compile(r"[A-Z]?[^\W\dA-Z_]{2,}|[A-Z]{3,}")
 _WORD: Final = re.compile(r"[^\W_]{2,}")
 _ASIDE: Final = re.compile(r"\S.*\([^()]{3,40}\)\W?\Z")
 _CELL_GAP: Final = re.compile(r"[\t|:]|  ")
-_RATE: Final = re.compile(r"rate|percent|pct|share|ratio|%", re.IGNORECASE)
+_RATE: Final = re.compile(r"rate|percent|pct|share|ratio", re.IGNORECASE)
 _SHORT_LINE: Final = 70
 """A longer line is running text, where a value's ends tell nothing."""
 _MOST: Final = 12
@@ -117,8 +117,10 @@ class _Text:
         if is_text:
             self._weigh_ends(finding, span)
             return
-        finding.note("percent", self._is_percent(value, span) and not _RATE.search(" ".join(_name_of(path))))
         if "in_row" not in finding.signals:
+            finding.note(
+                "percent", self._is_percent(value, span) and not _RATE.search(" ".join(_name_of(path)))
+            )
             finding.note("repeated", log(min(max(evidence.count, 1), 4)))
             places, name = self._examiner.index.places(value)[:_MOST], _name_of(path)
             if any(name.intersection(self._label(start)) for start, _ in places):
@@ -127,9 +129,10 @@ class _Text:
                 finding.note("misnamed", bool(name) and name <= self._labels.get(type(typed(value)), set()))
 
     def _is_percent(self, value: object, span: Span) -> bool:
-        number = typed(value)
+        """With an amount after it on its line, which may be what was meant."""
+        number, rest = typed(value), self._text[span.end : span.end + _SHORT_LINE].partition("\n")[0]
         token = self._examiner.index.token_at(number, (span.start, span.end)) if number else None
-        return bool(token and token.unit == "%" and number in token.readings)
+        return bool(token and token.unit == "%" and number in token.readings and re.search(r"\d", rest))
 
     def _weigh_ends(self, finding: Finding, span: Span) -> None:
         finding.note("aside", bool(_ASIDE.search(spelling(finding.value)[-60:])))

@@ -39,7 +39,13 @@ class Page:
             self._found[kind] = Candidates(groups, *zip(((0,), None, (0, 0)), *found, strict=True))
         return self._found[kind]
 
-    def label_at(self, start: int) -> list[str]:
+    def words_round(self, start: int, end: int) -> list[str]:
+        """Those on a place's line or, if it has none, on the line above."""
+        line = bisect_left(self._breaks, start)
+        beside = self._label_at(start) + words_in(self.text[end : end + _REACH].partition("\n")[0])
+        return beside or words_in(self._lines[line - 1][-_REACH:] if line else "")
+
+    def _label_at(self, start: int) -> list[str]:
         """The last words before a place, on its line."""
         return words_in(self.text[max(0, start - _REACH) : start].rpartition("\n")[2])[-5:]
 
@@ -83,7 +89,7 @@ class Page:
                 yield (len(groups) - 1,), reading, (start, end)
 
     def _before(self, start: int) -> list[str]:
-        line, label = bisect_left(self._breaks, start), self.label_at(start)
+        line, label = bisect_left(self._breaks, start), self._label_at(start)
         lead = _form(self.text[max(0, start - _REACH) : start].rpartition("\n")[2])
         above = self._lines[line - 1][-_REACH:] if line else ""
         words, form = words_in(above), _form(above)

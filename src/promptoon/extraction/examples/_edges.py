@@ -11,6 +11,9 @@ from promptoon.extraction.examples._example import Example
 from promptoon.shapes import Path, is_choice, values_in
 
 _WORD: Final = re.compile(r"[^\W_]+")
+_BEFORE: Final = re.compile(r"(?:[^\W_]+\.? )*\Z")
+_AFTER: Final = re.compile(r"(?:,? [^\W_]+)*")
+"""Only words that run on into the value. One beyond a colon or a gap is a label."""
 _MOST_WORDS: Final = 4
 _LEAST_VALUES: Final = 3
 _SHARE: Final = 0.3
@@ -33,24 +36,29 @@ class Edges:
                 if isinstance(value, str) and letters(value) and not is_choice(example.shape, path):
                     self._learn(path, value.casefold(), text)
 
-    def trimmed(self, data: Any) -> Iterator[tuple[Path, str]]:
-        """The values outside lists that have such words, without them."""
+    def trimmed(self, text: str, data: Any) -> Iterator[tuple[Path, str, bool]]:
+        """The values outside lists that have such words, less them, and whether an example has the rest."""
         for path, value in values_in(data, into_lists=False):
             if isinstance(value, str) and path in self._values:
                 words = list(_WORD.finditer(value))
                 first = self._extra((path, 1), [each[0] for each in words])
                 last = self._extra((path, -1), [each[0] for each in reversed(words[first:])])
                 start, end = words[first - 1].end() if first else 0, words[-last].start() if last else None
-                if first or last:
-                    yield path, value[start:end].lstrip(" .,:;").rstrip(" ,:;(")
+                # In "Bank Bank of America", the label is not the value's first word.
+                is_labelled = first and re.search(
+                    f"{re.escape(value[:start])}\\W+{re.escape(value)}", text, re.IGNORECASE
+                )
+                if (first or last) and not is_labelled:
+                    rest = value[start:end].lstrip(" .,:;").rstrip(" ,:;(")
+                    yield path, rest, letters(rest) in self._values[path]
 
     def _learn(self, path: Path, value: str, text: str) -> None:
         self._values[path].add(letters(value))
         for step in 1, -1:
             self._outermost[path, step].add(_WORD.findall(value)[::step][0])
         for start, end in islice(_places(value, text), _PLACES):
-            before = _WORD.findall(text[max(0, start - _REACH) : start].rpartition("\n")[2])
-            after = _WORD.findall(text[end : end + _REACH].partition("\n")[0])
+            before = _words(_BEFORE.search(text, max(0, start - _REACH), start))
+            after = _words(_AFTER.match(text, end, end + _REACH))
             for step, words in (1, before), (-1, after[::-1]):
                 for count in range(1, _MOST_WORDS + 1):
                     self._beside[(path, step), tuple(words[-count:])].add(letters(value))
@@ -68,6 +76,10 @@ class Edges:
         return max(
             (n for n in counts if any(len(each) > 3 and each.isalpha() for each in words[:n])), default=0
         )
+
+
+def _words(match: re.Match[str] | None) -> list[str]:
+    return _WORD.findall(match[0]) if match else []
 
 
 def _places(value: str, text: str) -> Iterator[tuple[int, int]]:

@@ -17,7 +17,7 @@ from promptoon.evidence import TextIndex, letters, typed
 from promptoon.extraction.examples._candidates import Page, Place, words_in
 from promptoon.extraction.examples._example import Example
 from promptoon.extraction.examples._ranker import Candidates, Ranker
-from promptoon.shapes import Path, Scalar, format_path, is_kind, shapes_at, value_at, values_in
+from promptoon.shapes import Path, Scalar, Shape, format_path, is_kind, shapes_at, value_at, values_in
 
 _LONGEST: Final = 12_000
 """In characters. A longer text is mostly prose, where lines tell little."""
@@ -107,17 +107,18 @@ class Placer:
         self._fields: dict[Path, _Field] = {}
         self._words = {word for each, _ in read for word in words_in(each.text)}
         lessons = defaultdict[Path, list[tuple[Candidates, Hashable]]](list)
-        for example, is_known in read if len(read) > _LEAST_PROOFS else ():
+        paths = Counter(path for each, _ in read for path, _ in values_in(each.data, into_lists=False))
+        for path in (path for path, count in paths.items() if count > _LEAST_PROOFS):
+            if kind := _kind_at(read[0][0].shape, path):
+                self._fields[path] = _Field(kind)
+        for example, is_known in read if self._fields else ():
             page = Page(TextIndex(example.text))
-            for path, value in values_in(example.data, nulls=True, into_lists=False):
-                if kind := _kind_at(example, path):
-                    known = self._fields.setdefault(path, _Field(kind))
-                    candidates = page.candidates(_KINDS[kind])
-                    right = known.right_key(
-                        candidates, value, _passage(example, path) if kind == "text" else ""
-                    )
-                    known.prove_and_learn(candidates, right, is_known)
-                    lessons[path].append((candidates, right))
+            for path, known in self._fields.items():
+                candidates = page.candidates(_KINDS[known.kind])
+                passage = _passage(example, path) if known.kind == "text" else ""
+                right = known.right_key(candidates, value_at(example.data, path), passage)
+                known.prove_and_learn(candidates, right, is_known)
+                lessons[path].append((candidates, right))
         for path, known in self._fields.items():
             is_of_use = known.is_proved(True) or known.is_proved(False)
             for candidates, right in lessons[path] * (_PASSES - 1) if is_of_use else ():
@@ -129,7 +130,11 @@ class Placer:
         if not fields or len(index.text) > _LONGEST:
             return {}
         page = Page(index)
-        return {path: self._placing(page, each, value_at(data, path)) for path, each in fields.items()}
+        return {
+            path: self._placing(page, each, value_at(data, path))
+            for path, each in fields.items()
+            if not path or value_at(data, path[:-1]) is not None  # A record that is null stays so.
+        }
 
     def _placing(self, page: Page, known: _Field, said: object) -> Placing:
         candidates = page.candidates(_KINDS[known.kind])
@@ -144,14 +149,16 @@ class Placer:
         _, place = max((chance, place) for chance, each, place in places if each == best)
         if (rival := known.value(best, page.text[slice(*place)])) is None:
             return Placing(by_key[key])
-        is_open = said is not None and (self._is_new(page, said, place) or self._is_mended(said, rival))
+        is_open = said is not None and (
+            self._is_new(page, said, place) or self._is_mended(said, rival) or _has_same_digits(said, rival)
+        )
         return Placing(by_key[key], rival, by_key[best], known.is_copied and not is_open)
 
     def _is_new(self, page: Page, said: object, best: Place) -> bool:
-        """Whether the model took it from elsewhere, under words that no example has: "Less credit", say."""
+        """Whether the model took it from elsewhere, beside words that no example has: "Less credit", say."""
         places = page.index.places(said)
         is_elsewhere = all(end <= best[0] or best[1] <= start for start, end in places)
-        return is_elsewhere and not all(self._words.issuperset(page.label_at(start)) for start, _ in places)
+        return is_elsewhere and not all(self._words.issuperset(page.words_round(*each)) for each in places)
 
     def _is_mended(self, said: object, rival: object) -> bool:
         """Whether the model wrote known words for unknown ones, as it does for a scan's slips."""
@@ -164,9 +171,18 @@ class Placer:
         )
 
 
-def _kind_at(example: Example, path: Path) -> str:
+def _has_same_digits(said: object, rival: object) -> bool:
+    """As a credit has, or an amount in thousands."""
+    numbers = [each for each in map(typed, (said, rival)) if isinstance(each, Decimal)]
+    return (
+        len(numbers) == 2
+        and len({"".join(map(str, each.as_tuple().digits)).rstrip("0") for each in numbers}) == 1
+    )
+
+
+def _kind_at(shape: Shape, path: Path) -> str:
     """Empty unless the field takes one kind of value, which a text can spell."""
-    shapes = [each for each in shapes_at(example.shape, path) if not is_kind(each, "null")]
+    shapes = [each for each in shapes_at(shape, path) if not is_kind(each, "null")]
     match shapes:
         case [Scalar(kind=kind)] if kind in _KINDS:
             return kind

@@ -125,7 +125,7 @@ class TestWithWeights:
         result = CliRunner().invoke(main, line, "Hi", catch_exceptions=False)
         split, short = map(json.loads, result.stdout.splitlines())
         assert split["value"] == short["value"] == {"code": "zq7"}
-        assert re.search(r"2 .*done.* \d[\d,]* tokens", result.stderr), result.stderr
+        assert re.search(r"2 of 2 files done, [\d,]+ tokens \([\d,]+ prompt, [1-9]\d* reply", result.stderr)
 
     def test_a_bad_grammar_is_refused(self, small: LocalLM) -> None:
         with pytest.raises(dspy.LMInvalidRequestError, match="Invalid grammar"):

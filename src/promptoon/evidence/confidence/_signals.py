@@ -38,7 +38,7 @@ _SIGNALS: Final = {
     "agrees": _Signal(1.5),
     # The reply.
     "token_odds": _Signal(0.4, "the model wasn't sure of it"),
-    "others_unsure": _Signal(-1.0, "the model wasn't sure of the values beside it"),
+    "others_unsure": _Signal(-1.0),
     "null_odds": _Signal(0.5, "the model nearly gave a value"),
     "tokens": _Signal(0.0),
     "retried": _Signal(-0.5, "the model's first reply was refused"),
@@ -64,7 +64,7 @@ _SIGNALS: Final = {
     "column_moved": _Signal(-1.0, "it stands in another column than in the other rows"),
     "place_shared": _Signal(-1.0, "the text has it once, and its row twice"),
     "off_row": _Signal(-1.0, "it isn't on the line of its row's other numbers"),
-    "row_absent": _Signal(-0.7, "another value of its row isn't in the text"),
+    "row_absent": _Signal(-0.7),  # No reason: the other value has the doubt, and loses it when corrected.
     "others_absent": _Signal(-1.5, "other values of this document aren't in the text"),
     "blank": _Signal(-1.0, "it is empty text"),
     "mentioned": _Signal(-1.0, "it is empty, but the text mentions it"),

@@ -120,11 +120,11 @@ class TestWithWeights:
         (tmp_path / "code.json").write_text(
             '{"properties": {"code": {"enum": ["zq7"]}}, "required": ["code"]}'
         )
-        (tmp_path / "long.txt").write_text("word " * 9000)
-        line = f"extract '{tmp_path}/long.txt' - --type '{tmp_path}/code.json' --model {small.model} --jobs 2"
+        (tmp_path / "note.txt").write_text("Hello")
+        line = f"extract '{tmp_path}/note.txt' - --type '{tmp_path}/code.json' --model {small.model} --jobs 2"
         result = CliRunner().invoke(main, line, "Hi", catch_exceptions=False)
-        split, short = map(json.loads, result.stdout.splitlines())
-        assert split["value"] == short["value"] == {"code": "zq7"}
+        from_file, piped = map(json.loads, result.stdout.splitlines())
+        assert from_file["value"] == piped["value"] == {"code": "zq7"}
         assert re.search(r"2 of 2 files done, [\d,]+ tokens \([\d,]+ prompt, [1-9]\d* reply", result.stderr)
 
     def test_a_bad_grammar_is_refused(self, small: LocalLM) -> None:

@@ -93,8 +93,8 @@ class Judge:
         for finding in findings.values():
             finding.note("retried", retried)
             finding.note("prose", bool(remarks))
-        # On a retry a model copies its first reply, and is sure of that.
-        _note_probabilities(findings, {} if retried else probabilities or {})
+        if probabilities and not retried:  # On a retry a model copies its first reply, and is sure of that.
+            _note_probabilities(findings, probabilities)
         for name, other in (others or {}).items():
             self._compare(by_path, data, name, other)
         for path in _doubted(by_path, checks or {}):
@@ -132,19 +132,19 @@ def _note_probabilities(findings: Mapping[Path, Finding], probabilities: Mapping
         doubt = sum(1 - probability for _, probability in values)
         for finding, probability in values:
             finding.note("tokens")
-            finding.note("token_odds", token_odds(probability))
-            finding.note("null_odds", token_odds(probability) * ("null" in finding.signals))
+            finding.note("token_odds", odds := token_odds(probability))
+            finding.note("null_odds", odds * ("null" in finding.signals))
             finding.note("others_unsure", (doubt - (1 - probability)) / max(1, len(values) - 1))
 
 
 def _note_placing(finding: Finding, placing: Placing) -> None:
-    if not placing.has_overruled:  # The place is why it was chosen, and so is no more evidence.
-        finding.note("place_odds", place_odds(placing.chance))
-    if placing.has_overruled:
+    if placing.has_overruled:  # The place is why it was chosen, and so is no more evidence.
         finding.note(
             "overruled", reason=f"the model said {shown(placing.rival)}, but the examples point to this"
         )
-    elif placing.rival is not None:
+        return
+    finding.note("place_odds", place_odds(placing.chance))
+    if placing.rival is not None:
         finding.note("misplaced", reason=f"the examples point to {shown(placing.rival)}")
 
 

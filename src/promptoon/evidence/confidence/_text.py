@@ -116,8 +116,7 @@ class _Text:
             finding.note("rivals", log1p(len(rivals)), f"the text also has {', '.join(map(shown, rivals))}")
         if is_text:
             self._weigh_ends(finding, span)
-            return
-        if "in_row" not in finding.signals:
+        elif "in_row" not in finding.signals:
             finding.note(
                 "percent", self._is_percent(value, span) and not _RATE.search(" ".join(_name_of(path)))
             )

@@ -17,6 +17,7 @@ _CODE: Final = re.compile(r"(?<![^\s:#])(?=[^\s:#]{0,60}[\d@])\w[^\s:#]{1,60}\w"
 _WORD: Final = re.compile(r"[^\W\d_]{2,}")
 _BREAK: Final = re.compile(r"\n\s*")
 _MOST_PIECES: Final = 8
+_LABEL_WORDS: Final = 5
 _REACH: Final = 60
 
 Place = tuple[int, int]
@@ -41,13 +42,17 @@ class Page:
 
     def words_round(self, start: int, end: int) -> list[str]:
         """Those on a place's line or, if it has none, on the line above."""
-        line = bisect_left(self._breaks, start)
-        beside = self._label_at(start) + words_in(self.text[end : end + _REACH].partition("\n")[0])
-        return beside or words_in(self._lines[line - 1][-_REACH:] if line else "")
+        beside = words_in(self._lead(start))[-_LABEL_WORDS:] + words_in(self._rest(end))
+        return beside or words_in(self._above(bisect_left(self._breaks, start)))
 
-    def _label_at(self, start: int) -> list[str]:
-        """The last words before a place, on its line."""
-        return words_in(self.text[max(0, start - _REACH) : start].rpartition("\n")[2])[-5:]
+    def _lead(self, start: int) -> str:
+        return self.text[max(0, start - _REACH) : start].rpartition("\n")[2]
+
+    def _rest(self, end: int) -> str:
+        return self.text[end : end + _REACH].partition("\n")[0]
+
+    def _above(self, line: int) -> str:
+        return self._lines[line - 1][-_REACH:] if line else ""
 
     def _passages(self, groups: _Groups) -> _Found:
         """Each few pieces in a row, and each code."""
@@ -89,19 +94,18 @@ class Page:
                 yield (len(groups) - 1,), reading, (start, end)
 
     def _before(self, start: int) -> list[str]:
-        line, label = bisect_left(self._breaks, start), self._label_at(start)
-        lead = _form(self.text[max(0, start - _REACH) : start].rpartition("\n")[2])
-        above = self._lines[line - 1][-_REACH:] if line else ""
+        line, lead = bisect_left(self._breaks, start), self._lead(start)
+        label, above = words_in(lead)[-_LABEL_WORDS:], self._above(line)
         words, form = words_in(above), _form(above)
         return [
             f"line {int(2 * log2(line + 1))}",
-            *(f"label {label}", f"label form {lead[-3:]}", f"after {label[-1:]}"),
+            *(f"label {label}", f"label form {_form(lead)[-3:]}", f"after {label[-1:]}"),
             *(f"under {words[:1]}", f"under form {form}", f"under end {form[-1:]}"),
             *([f"label has {word}" for word in label] or [f"under has {word}" for word in words]),
         ]
 
     def _after(self, end: int) -> list[str]:
-        if letters(rest := self.text[end : end + _REACH].partition("\n")[0]):
+        if letters(rest := self._rest(end)):
             return ["mid line", f"before {words_in(rest)[:1]}", f"before form {_form(rest)[:4]}"]
         line = bisect_left(self._breaks, end) + 1
         words = words_in(below := "".join(self._lines[line : line + 1])[:_REACH])

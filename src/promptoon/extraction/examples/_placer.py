@@ -139,20 +139,18 @@ class Placer:
     def _placing(self, page: Page, known: _Field, said: object) -> Placing:
         candidates = page.candidates(_KINDS[known.kind])
         by_key = _by_key(candidates, chances := known.ranker.chances(candidates))
-        key, best = (
-            known.key(said) if known.key(said) in by_key else None,
-            max(by_key, key=by_key.__getitem__),
-        )
-        if best is None or by_key[best] < max(_SURE, _ODDS * by_key[key]):
-            return Placing(by_key[key])
+        own = by_key.get(known.key(said), by_key[None])
+        best = max(by_key, key=by_key.__getitem__)
+        if best is None or by_key[best] < max(_SURE, _ODDS * own):
+            return Placing(own)
         places = zip(chances, candidates.keys, candidates.places, strict=True)
         _, place = max((chance, place) for chance, each, place in places if each == best)
         if (rival := known.value(best, page.text[slice(*place)])) is None:
-            return Placing(by_key[key])
+            return Placing(own)
         is_open = said is not None and (
             self._is_new(page, said, place) or self._is_mended(said, rival) or _has_same_digits(said, rival)
         )
-        return Placing(by_key[key], rival, by_key[best], known.is_copied and not is_open)
+        return Placing(own, rival, by_key[best], known.is_copied and not is_open)
 
     def _is_new(self, page: Page, said: object, best: Place) -> bool:
         """Whether the model took it from elsewhere, beside words that no example has: "Less credit", say."""
